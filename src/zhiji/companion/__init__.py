@@ -1,0 +1,1 @@
+"""What to raise, and when."""

@@ -1,0 +1,107 @@
+"""Turns a BERT sentence encoder's safetensors weights into an int8 graph for ONNX Runtime."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+from zhiji.errors import EncoderError
+
+FUSED = "com.microsoft"
+
+
+def _quantize(weights: NDArray[Any], axis: int, limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scale = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / limit
+    return np.rint(weights / scale).astype(np.int8), scale.astype(np.float32).ravel()
+
+
+class _Graph:
+    def __init__(self, weights: Any, config: dict[str, Any]) -> None:
+        self._weights = weights
+        self._names = {name.removeprefix("bert."): name for name in weights.keys()}  # noqa: SIM118 (not a dict)
+        self._config = config
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def tensor(self, name: str) -> NDArray[np.float32]:
+        return np.asarray(self._weights.get_tensor(self._names[name]), np.float32)
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
+        return name
+
+    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+        output = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def _linear(self, source: str, name: str) -> str:
+        # Seven bits: processors without VNNI add two products in 16 bits, which eight would overflow.
+        weights, scale = _quantize(self.tensor(f"{name}.weight").T, axis=0, limit=64)
+        inputs = [
+            source,
+            self._constant(weights),
+            self._constant(scale),
+            "",
+            self._constant(self.tensor(f"{name}.bias")),
+        ]
+        return self._node("DynamicQuantizeMatMul", inputs, domain=FUSED)
+
+    def _normalize(self, name: str, source: str, skip: str | None = None) -> str:
+        affine = [self._constant(self.tensor(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias")]
+        total = self._node("Add", [source, skip]) if skip else source
+        return self._node("LayerNormalization", [total, *affine], epsilon=self._config["layer_norm_eps"])
+
+    def _layer(self, source: str, name: str) -> str:
+        projections = [self._linear(source, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
+        heads = self._config["num_attention_heads"]
+        attended = self._node("MultiHeadAttention", projections, domain=FUSED, num_heads=heads)
+        mixed = self._linear(attended, f"{name}.attention.output.dense")
+        source = self._normalize(f"{name}.attention.output", mixed, source)
+        widened = self._node("FastGelu", [self._linear(source, f"{name}.intermediate.dense")], domain=FUSED)
+        return self._normalize(f"{name}.output", self._linear(widened, f"{name}.output.dense"), source)
+
+    def model(self) -> onnx.ModelProto:
+        state = self._normalize("embeddings", "embedded")
+        for layer in range(self._config["num_hidden_layers"]):
+            state = self._layer(state, f"encoder.layer.{layer}")
+        shape = [1, "tokens", self._config["hidden_size"]]
+        embedded, encoded = (helper.make_tensor_value_info(n, TensorProto.FLOAT, shape) for n in ("embedded", state))
+        graph = helper.make_graph(self._nodes, "encoder", [embedded], [encoded], self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+
+
+def _optional_json(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+
+def convert(source: Path, target: Path) -> None:
+    config = json.loads((source / "config.json").read_bytes())
+    if config.get("model_type") != "bert":
+        raise EncoderError(
+            f"The encoder in {source} is of type {config.get('model_type')!r}, and only 'bert' runs locally. "
+            "Serve it from an embeddings endpoint and set recall_encoder_url."
+        )
+    with safe_open(source / "model.safetensors", "np") as weights:
+        graph = _Graph(weights, config)
+        onnx.save(graph.model(), target / "layers.onnx")
+        # The vocabulary stays outside the graph, so that only the rows in use are ever read from disk.
+        words, scales = _quantize(graph.tensor("embeddings.word_embeddings.weight"), axis=1, limit=127)
+        positions = graph.tensor("embeddings.position_embeddings.weight")
+        np.save(target / "words.npy", words)
+        np.save(target / "scales.npy", scales)
+        np.save(target / "positions.npy", positions + graph.tensor("embeddings.token_type_embeddings.weight")[0])
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    shape = {
+        "window": _optional_json(source / "sentence_bert_config.json").get("max_seq_length", len(positions)),
+        "pools_first_token": _optional_json(source / "1_Pooling/config.json").get("pooling_mode_cls_token", False),
+    }
+    (target / "shape.json").write_text(json.dumps(shape), encoding="utf-8")

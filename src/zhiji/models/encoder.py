@@ -1,0 +1,152 @@
+"""The sentence encoder: one pass gives a vector for the text and for any stretch of it."""
+
+import json
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhiji.models.cache import converted_folder
+from zhiji.settings import Settings
+
+Vector = NDArray[np.float32]
+
+_SENTENCE_ENDS = frozenset(".!?。;")
+_MAX_CHARACTERS_PER_TOKEN = 16
+_VISIBLE = re.compile(r"\S|$")
+
+
+def unit(vector: Vector) -> Vector:
+    return vector / np.float32(max(float(vector @ vector) ** 0.5, 1e-12))
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """`tokens[i]` is the vector of `text[starts[i]:ends[i]]`. `complete` is False when a token limit cut it short."""
+
+    vector: Vector
+    tokens: Vector
+    starts: list[int]
+    ends: list[int]
+    complete: bool
+
+    def rows(self, start: int, end: int) -> Vector:
+        return self.tokens[bisect_right(self.ends, start) : bisect_left(self.starts, end)]
+
+    def pool(self, start: int, end: int) -> Vector | None:
+        """The unit vector of `text[start:end]` in its context; None where nothing was encoded."""
+        rows = self.rows(start, end)
+        return unit(rows.sum(axis=0)) if len(rows) else None
+
+
+def _locate(text: str, pieces: list[str]) -> tuple[list[int], list[int]]:
+    """Where each token stands in the text, which the tokenizer does not report."""
+    starts, ends = [], []
+    cursor, slack = 0, 0
+    for piece in pieces:
+        word = piece.removeprefix("##").lstrip("▁")
+        if text[cursor : cursor + 1].isspace() and (visible := _VISIBLE.search(text, cursor)):
+            cursor = visible.start()
+        found = text.find(word, cursor, cursor + len(word) + slack)
+        if found < 0:  # An unknown or rewritten character: look further ahead for the next token.
+            slack = min(slack + 32, 1024)
+            starts.append(cursor)
+            ends.append(cursor)
+            continue
+        cursor = found + len(word)
+        slack = 0 if word else slack
+        starts.append(found)
+        ends.append(max(cursor, found + 1))
+    return starts, ends
+
+
+class Encoder:
+    """Texts run one at a time, unpadded, so a text's vector never depends on what was encoded with it."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        from tokenizers import Tokenizer
+
+        self._folder = folder
+        self._threads = threads or min(os.cpu_count() or 1, 4)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._first, self._last = self._tokenizer.encode("", padding=None).ids
+        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._scales = np.load(folder / "scales.npy")[:, None]
+        self._positions = np.load(folder / "positions.npy")
+        shape = json.loads((folder / "shape.json").read_bytes())
+        self._window: int = shape["window"] - 2
+        self._pools_first_token: bool = shape["pools_first_token"]
+        self.dimensions: int = self._words.shape[1]
+
+    def encode(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Encoding]:
+        if len(texts) <= 2 or self._threads == 1:
+            return [self._encode(text, max_tokens, self._shared_cores) for text in texts]
+        # A core for each text keeps them all busier than splitting each small product between them.
+        session = self._one_core
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(lambda text: self._encode(text, max_tokens, session), texts))
+
+    @cached_property
+    def _shared_cores(self) -> Any:
+        return self._session(self._threads)
+
+    @cached_property
+    def _one_core(self) -> Any:
+        return self._session(1)
+
+    def _session(self, threads: int) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self._folder / "layers.onnx", options, providers=["CPUExecutionProvider"])
+
+    def _encode(self, text: str, max_tokens: int | None, session: Any) -> Encoding:
+        head = text[: max_tokens * _MAX_CHARACTERS_PER_TOKEN] if max_tokens else text
+        every_id = self._tokenizer.encode(
+            head, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        ).ids
+        ids = every_id[:max_tokens]
+        pieces = self._tokenizer.decode_tokens(ids)
+        passes = [self._run(ids[start:end], session) for start, end in self._windows(pieces)]
+        total = sum(states[0] * len(states) if self._pools_first_token else states.sum(axis=0) for states in passes)
+        tokens = np.concatenate([states[1:-1] for states in passes])
+        complete = len(head) == len(text) and len(ids) == len(every_id)
+        return Encoding(unit(np.asarray(total)), tokens, *_locate(head, pieces), complete)
+
+    def _windows(self, pieces: list[str]) -> list[tuple[int, int]]:
+        """Splits at a sentence's end where one falls in the second half of the model's window."""
+        windows, start = [], 0
+        while len(pieces) - start > self._window:
+            cuts = range(start + self._window, start + self._window // 2, -1)
+            end = next((cut for cut in cuts if pieces[cut - 1][-1:] in _SENTENCE_ENDS), cuts[0])
+            windows.append((start, end))
+            start = end
+        return [*windows, (start, len(pieces))]
+
+    def _run(self, ids: list[int], session: Any) -> Vector:
+        framed = np.array([self._first, *ids, self._last])
+        embedded = self._words[framed] * self._scales[framed] + self._positions[: len(framed)]
+        states: Vector = session.run(None, {"embedded": embedded[None]})[0][0]
+        return states
+
+
+@cache
+def _load(folder: Path, threads: int) -> Encoder:
+    return Encoder(folder, threads)
+
+
+def load_encoder(settings: Settings, name: str | None = None) -> Encoder:
+    """One encoder a process for each model, downloaded and converted on first use."""
+    return _load(converted_folder(name or settings.encoder, settings.model_cache.expanduser()), settings.threads)

@@ -1,0 +1,142 @@
+"""The values that cross the public API."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+
+USER = "user"
+USABLE_CONFIDENCE = 0.8
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One line of a conversation. `at` is aware; `name` is the speaker, where a log has several."""
+
+    role: str
+    text: str
+    at: datetime
+    session: str | None = None
+    name: str | None = None
+    id: str | None = None
+
+
+class Emotion(StrEnum):
+    JOY = "joy"
+    SADNESS = "sadness"
+    ANGER = "anger"
+    FEAR = "fear"
+    SURPRISE = "surprise"
+    NEUTRAL = "neutral"
+
+
+class Valence(StrEnum):
+    POSITIVE = "positive"
+    NEGATIVE = "negative"
+    NEUTRAL = "neutral"
+
+
+class Strain(StrEnum):
+    STRESSED = "stressed"
+    TIRED = "tired"
+
+
+@dataclass(frozen=True, slots=True)
+class Mood:
+    """How the speaker feels. `concern` is a signal of crisis too weak for `crisis`; `cause` is their own words."""
+
+    label: Emotion = Emotion.NEUTRAL
+    valence: Valence = Valence.NEUTRAL
+    strain: frozenset[Strain] = frozenset()
+    confidence: float = 0.0
+    intensity: float = 0.0
+    crisis: bool = False
+    concern: bool = False
+    cause: str | None = None
+
+
+class Kind(StrEnum):
+    IDENTITY = "identity"
+    PREFERENCE = "preference"
+    CONSTRAINT = "constraint"
+    GOAL = "goal"
+    HABIT = "habit"
+    EVENT = "event"
+    POSSESSION = "possession"
+
+
+class Source(StrEnum):
+    STATED = "stated"
+    INFERRED = "inferred"
+    CONFIRMED = "confirmed"
+    MANUAL = "manual"
+
+
+class Status(StrEnum):
+    CURRENT = "current"
+    REPLACED = "replaced"
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Something that lasts, in the person's own words. `subject` is "user" or a person's name or relationship."""
+
+    id: str
+    subject: str
+    attribute: str
+    value: str
+    quote: str
+    source: Source
+    confidence: float
+    needs_confirmation: bool
+    kind: Kind
+    topic: str
+    mood: Emotion
+    said_at: datetime
+    message_id: str | None = None
+    person_id: str | None = None
+    on: date | None = None
+    expires_at: datetime | None = None
+    private: bool = False
+    status: Status = Status.CURRENT
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """A recalled message. `outdated` says that a value it states has since been replaced."""
+
+    text: str
+    message_id: str
+    score: float
+    at: datetime
+    role: Role = Role.USER
+    name: str | None = None
+    outdated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class BriefPart:
+    """One line of a brief: its section, its text, why it is there, and the fact or message it comes from."""
+
+    section: str
+    text: str
+    why: str
+    ref: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What the model should know for this turn. `message_id` is None when the message was not stored."""
+
+    text: str
+    mood: Mood
+    parts: tuple[BriefPart, ...] = ()
+    learnt: tuple[Fact, ...] = ()
+    preferences: dict[str, str] = field(default_factory=dict)
+    language: str = "en"
+    message_id: str | None = None
+    session: str | None = None

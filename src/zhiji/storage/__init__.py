@@ -1,0 +1,1 @@
+"""Tables, migrations and encryption. Nothing here knows what a record means."""

@@ -1,0 +1,39 @@
+"""A text together with its one pass through the encoder, which every reader shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+
+from zhiji.models.encoder import Encoder, Encoding
+from zhiji.records import Mood
+from zhiji.understand.text import Span, fold, language_of, sentences
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Spans index `text`, `folded` and `encoding` alike. The encoding may cover only the start of a long text."""
+
+    text: str
+    folded: str
+    language: str | None
+    sentences: list[Span]
+    encoding: Encoding
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a reader may know besides the message."""
+
+    at: datetime
+    zone: tzinfo = UTC
+    last_reply: str | None = None  # the assistant's message just before this one, in the same conversation
+    recent_moods: Sequence[Mood] = ()  # of this conversation, oldest first
+    known_names: dict[str, str] = field(default_factory=dict)  # a folded name of a person or pet -> its relationship
+
+
+def read_passages(encoder: Encoder, texts: Sequence[str], max_tokens: int | None = None) -> list[Passage]:
+    folded = [fold(text) for text in texts]
+    return [
+        Passage(text, plain, language_of(plain), sentences(plain), encoding)
+        for text, plain, encoding in zip(texts, folded, encoder.encode(folded, max_tokens), strict=True)
+    ]

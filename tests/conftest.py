@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+from zhiji.models.encoder import load_encoder
+from zhiji.resources import Resources
+from zhiji.settings import load_settings
+
+MACHINE_SETTINGS = {"ZHIJI_MODEL_CACHE", "ZHIJI_ENCODER", "ZHIJI_THREADS"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_settings(tmp_path_factory):
+    """Keeps the developer's own key, config file and store out of reach."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("ZHIJI_") and name not in MACHINE_SETTINGS]:
+            patch.delenv(name)
+        patch.setenv("ZHIJI_CONFIG_DIR", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("ZHIJI_STORE", str(tmp_path_factory.mktemp("default-store")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder(own_settings):
+    return load_encoder(load_settings())
+
+
+@pytest.fixture(scope="session")
+def resources():
+    return Resources()
