@@ -1,0 +1,108 @@
+"""Connections, and the few things that SQLite and PostgreSQL do differently."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from zhiji.errors import InvalidInputError, StoreError
+
+FILE_NAME = "zhiji.db"
+_LOCK_WAIT_SECONDS = 120
+_SCHEMA_LOCK = 0x7A68696A69
+
+
+class Database:
+    def __init__(self, location: str) -> None:
+        self.is_sqlite = "://" not in location
+        if self.is_sqlite:
+            self.path = Path(location).expanduser() / FILE_NAME
+            self.name = str(self.path.parent)
+            self.engine = _sqlite_engine(self.path)
+        else:
+            self.engine = _postgres_engine(location)
+            self.name = self.engine.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        # SQLite has one writer and makes the others poll, so this process's threads queue here instead.
+        self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    def insert(self, table: sa.Table) -> Any:
+        """An INSERT that knows ON CONFLICT."""
+        return import_module(f"sqlalchemy.dialects.{self.engine.dialect.name}").insert(table)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._clear_errors(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction, durable when the block ends."""
+        with self._one_writer, self._clear_errors(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def changing_schema(self) -> Iterator[sa.Connection]:
+        from filelock import FileLock
+
+        if self.is_sqlite:
+            # Switching to WAL does not wait for other connections, so processes that start together take turns.
+            with self._clear_errors(), FileLock(f"{self.path}.lock"), self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        with self.writing() as connection:
+            if not self.is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
+            yield connection
+
+    def scrub(self) -> bool:
+        """Rewrites SQLite's file and empties its log. False when a long reader kept the log alive.
+
+        `secure_delete` alone is not enough: rebalancing a page leaves copies of live rows in its unused space.
+        """
+        if not self.is_sqlite:
+            return True
+        with self._one_writer, self.reading() as connection:
+            connection.exec_driver_sql("VACUUM")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.SQLAlchemyError, OSError) as error:
+            cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
+            raise StoreError(f"Cannot use the store at {self.name}: {cause}") from error
+
+
+def _sqlite_engine(path: Path) -> sa.Engine:
+    def connect() -> sqlite3.Connection:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.executescript("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON;")
+        return connection
+
+    return sa.create_engine(
+        "sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
+    )
+
+
+def _postgres_engine(location: str) -> sa.Engine:
+    try:
+        url = sa.make_url(location)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise InvalidInputError("A store is a folder or a URL like postgresql://user:password@host/database.")
+    try:
+        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, hide_parameters=True)
+    except ImportError as error:
+        raise StoreError("PostgreSQL needs Zhiji's `postgres` extra: pip install '.[postgres]'.") from error

@@ -1,0 +1,151 @@
+"""One person's records, decrypted, in memory."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import msgspec
+
+# Decoded records and their dictionaries take about this many times their packed size.
+_MEMORY_PER_PACKED_BYTE = 2
+_MEMORY_PER_RECORD = 400
+_EMPTY_SHARD_BYTES = 16_000
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something stored about a person. Records are packed by field name, so a new field needs only a default.
+
+    A subclass names its `KIND`. One that a person has only once gives every field a default and is read with
+    `Shard.state`.
+    """
+
+    KIND: ClassVar[str]
+    KINDS: ClassVar[dict[str, type["Record"]]] = {}
+
+    id: str = ""
+
+    def __init_subclass__(cls) -> None:
+        Record.KINDS[cls.KIND] = cls
+
+
+class View(Protocol):
+    """An index derived from a shard's records, built on first use and told of every later change."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def changed(self, old: Record | None, new: Record | None) -> None: ...
+
+
+R = TypeVar("R", bound=Record)
+V = TypeVar("V", bound=View)
+
+
+@cache
+def _decoder(kind: type[R]) -> msgspec.msgpack.Decoder[R]:
+    return msgspec.msgpack.Decoder(kind)
+
+
+class Table(Generic[R]):
+    """The records of one kind, by id, in no promised order."""
+
+    def __init__(self, records: dict[str, R]) -> None:
+        self._records = records
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(list(self._records.values()))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __contains__(self, record_id: str) -> bool:
+        return record_id in self._records
+
+    def __getitem__(self, record_id: str) -> R:
+        return self._records[record_id]
+
+    def get(self, record_id: str) -> R | None:
+        return self._records.get(record_id)
+
+
+class Shard:
+    """Use it only inside the `Store.read` or `Store.write` block that gave it."""
+
+    def __init__(self, fingerprint: Callable[[str], bytes]) -> None:
+        self.fingerprint = fingerprint  # a hash under this person's own key
+        self.due: float | None = None  # when background work next needs this person, as a Unix time
+        self.unsaved: dict[tuple[str, str], bytes | None] = {}
+        self.must_scrub = False
+        self._packed: dict[str, dict[str, bytes]] = {}
+        self._records: dict[str, dict[str, Any]] = {}
+        self._views: dict[Any, Any] = {}
+        self._record_bytes = _EMPTY_SHARD_BYTES
+
+    @property
+    def nbytes(self) -> int:
+        return self._record_bytes + sum(view.nbytes for view in self._views.values())
+
+    def table(self, kind: type[R]) -> Table[R]:
+        return Table(self._decoded(kind))
+
+    def state(self, kind: type[R]) -> R:
+        """The person's one record of this kind, or its defaults."""
+        return self._decoded(kind).get("") or kind()
+
+    def view(self, build: Callable[["Shard"], V]) -> V:
+        if build not in self._views:
+            self._views[build] = build(self)
+        view: V = self._views[build]
+        return view
+
+    def put(self, record: R) -> R:
+        if self._decoded(type(record)).get(record.id) != record:
+            packed = self.unsaved[record.KIND, record.id] = msgspec.msgpack.encode(record)
+            self._count(record.KIND, record.id, packed)
+            self._apply(record.KIND, record.id, record)
+        return record
+
+    def update(self, record: R, **changes: Any) -> R:
+        return self.put(msgspec.structs.replace(record, **changes))
+
+    def delete(self, record: Record) -> None:
+        if record.id in self._decoded(type(record)):
+            self.unsaved[record.KIND, record.id] = None
+            self._apply(record.KIND, record.id, None)
+
+    def scrub(self) -> None:
+        """Asks that what this transaction deletes or overwrites also leave the database's free pages and log."""
+        self.must_scrub = True
+
+    def load(self, kind: str, record_id: str, packed: bytes | None) -> None:
+        """Takes a record, or its deletion, from the database."""
+        if packed is not None:
+            self._count(kind, record_id, packed)
+        if kind in self._records:
+            self._apply(kind, record_id, None if packed is None else _decoder(Record.KINDS[kind]).decode(packed))
+        elif packed is None:
+            self._packed.get(kind, {}).pop(record_id, None)
+        else:
+            self._packed.setdefault(kind, {})[record_id] = packed
+
+    def _count(self, kind: str, record_id: str, packed: bytes) -> None:
+        if record_id not in (self._records.get(kind) or self._packed.get(kind, ())):
+            self._record_bytes += len(packed) * _MEMORY_PER_PACKED_BYTE + _MEMORY_PER_RECORD
+
+    def _decoded(self, kind: type[R]) -> dict[str, R]:
+        if kind.KIND not in self._records:
+            decode = _decoder(kind).decode
+            self._records[kind.KIND] = {key: decode(row) for key, row in self._packed.get(kind.KIND, {}).items()}
+            self._packed.pop(kind.KIND, None)
+        return self._records[kind.KIND]
+
+    def _apply(self, kind: str, record_id: str, new: Record | None) -> None:
+        records = self._records[kind]
+        old = records.get(record_id)
+        if new is None:
+            records.pop(record_id, None)
+        else:
+            records[record_id] = new
+        if old is not new:
+            for view in list(self._views.values()):
+                view.changed(old, new)

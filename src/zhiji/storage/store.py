@@ -1,0 +1,199 @@
+"""Transactions over one person's shard, kept true across processes by a version number."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakValueDictionary
+
+import msgspec
+import sqlalchemy as sa
+
+from zhiji.errors import StoreError
+from zhiji.settings import Settings
+from zhiji.storage import tables
+from zhiji.storage.database import Database
+from zhiji.storage.keyring import Keyring
+from zhiji.storage.schema import open_schema
+from zhiji.storage.sealing import Key
+from zhiji.storage.shard import Shard
+from zhiji.storage.tables import people, records
+
+# The shard of the installation itself, for API keys and the like. No person can have an empty id.
+OPERATOR = ""
+
+_PERSON = people.c.id == sa.bindparam("person_id")
+_HEAD_COLUMNS = (people.c.version, people.c.master_key_id, people.c.wrapped_key, people.c.due)
+_HEAD = sa.select(*_HEAD_COLUMNS).where(_PERSON)
+_ADVANCE = people.update().where(_PERSON).values(version=people.c.version + 1).returning(*_HEAD_COLUMNS)
+_SET_DUE = people.update().where(_PERSON).values(due=sa.bindparam("next_due"))
+_CHANGES = sa.select(records.c.slot, records.c.sealed).where(
+    records.c.person == sa.bindparam("person_id"), records.c.version > sa.bindparam("since")
+)
+# A deleted record stays as its kind and id, so that other processes learn of the deletion.
+_ROW = msgspec.msgpack.Decoder(tuple[str, str, bytes | None])
+
+
+@dataclass
+class _Loaded:
+    key: Key
+    wrapped_key: bytes
+    version: int = 0
+    counted_bytes: int = 0
+    shard: Shard = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.shard = Shard(self.key.fingerprint)
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.keyring = Keyring(settings)
+        self.database = Database(settings.store)
+        try:
+            self.key = open_schema(self.database, self.keyring)
+        except StoreError:
+            self.database.close()
+            raise
+        insert = self.database.insert(records)
+        self._upsert = insert.on_conflict_do_update(
+            index_elements=["person", "slot"],
+            set_={"version": insert.excluded.version, "sealed": insert.excluded.sealed},
+        )
+        self._cache: OrderedDict[str, _Loaded] = OrderedDict()
+        self._spare_bytes = settings.cache_mb * 2**20
+        self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
+        self._guard = threading.Lock()
+        with suppress(StoreError):  # A store that cannot be written can still be read.
+            self._scrub()
+
+    @contextmanager
+    def read(self, user_id: str) -> Iterator[Shard]:
+        """The person's records as they are now. Someone unknown has an empty shard, and stays unknown."""
+        with self._lock(user_id):
+            person = self.key.fingerprint(user_id)
+            with self.database.reading() as connection:
+                head = connection.execute(_HEAD, {"person_id": person}).first()
+                loaded = self._checkout(connection, user_id, person, head) if head else None
+            if loaded is None:
+                self._take(user_id)
+                yield Shard(Key().fingerprint)
+                return
+            try:
+                yield loaded.shard
+            finally:
+                self._keep(user_id, loaded)
+
+    @contextmanager
+    def write(self, user_id: str) -> Iterator[Shard]:
+        """One transaction, durable when the block ends. If the block raises, nothing changes. Blocks do not nest."""
+        with self._lock(user_id):
+            person = self.key.fingerprint(user_id)
+            with self.database.writing() as connection:
+                head = self._advance(connection, user_id, person)
+                # The shard stays out of the cache until the commit, so a failure drops its half-made changes.
+                loaded = self._checkout(connection, user_id, person, head, own_steps=1)
+                yield loaded.shard
+                self._save(connection, person, loaded, head)
+            must_scrub, loaded.shard.must_scrub = loaded.shard.must_scrub, False
+            self._keep(user_id, loaded)
+        if must_scrub:
+            self._scrub()
+
+    def erase(self, user_id: str) -> None:
+        """Removes the person and their key."""
+        person = self.key.fingerprint(user_id)
+        with self._lock(user_id), self.database.writing() as connection:
+            connection.execute(people.delete().where(people.c.id == person))
+            connection.execute(records.delete().where(records.c.person == person))
+            _owe_scrub(connection)
+            self._take(user_id)
+        self._scrub()
+
+    def user_ids(self, *, due_by: float | None = None) -> list[str]:
+        """Everyone, or those whose `Shard.due` has come, longest waiting first."""
+        query = sa.select(people.c.id, people.c.sealed_name)
+        if due_by is not None:
+            query = query.where(people.c.due <= due_by).order_by(people.c.due)
+        with self.database.reading() as connection:
+            names = [self.key.open(sealed, person).decode() for person, sealed in connection.execute(query)]
+        return [name for name in names if name != OPERATOR]
+
+    def close(self) -> None:
+        self._cache.clear()
+        self.database.close()
+
+    def _lock(self, user_id: str) -> Any:
+        with self._guard:
+            return self._locks.setdefault(user_id, threading.Lock())
+
+    def _advance(self, connection: sa.Connection, user_id: str, person: bytes) -> sa.Row[Any]:
+        """Raising the version also takes the person's row lock."""
+        while (head := connection.execute(_ADVANCE, {"person_id": person}).first()) is None:
+            key_id = connection.execute(sa.select(tables.store.c.master_key_id)).scalar_one()
+            row = {
+                "id": person,
+                "master_key_id": key_id,
+                "wrapped_key": self.keyring.wrap(key_id, Key(), person),
+                "sealed_name": self.key.seal(user_id.encode(), person),
+                "version": 0,
+            }
+            connection.execute(self.database.insert(people).on_conflict_do_nothing(), row)
+        return head
+
+    def _checkout(
+        self, connection: sa.Connection, user_id: str, person: bytes, head: sa.Row[Any], own_steps: int = 0
+    ) -> _Loaded:
+        version, key_id, wrapped_key, due = head
+        loaded = self._take(user_id)
+        # Another key means that the person was erased and began again; a lower version, that a backup was restored.
+        if loaded is None or loaded.wrapped_key != wrapped_key or loaded.version > version - own_steps:
+            loaded = _Loaded(self.keyring.unwrap(key_id, wrapped_key, person), wrapped_key)
+        if loaded.version < version - own_steps:
+            for slot, sealed in connection.execute(_CHANGES, {"person_id": person, "since": loaded.version}).all():
+                loaded.shard.load(*_ROW.decode(loaded.key.open(sealed, slot)))
+        loaded.version, loaded.shard.due = version, due
+        return loaded
+
+    def _save(self, connection: sa.Connection, person: bytes, loaded: _Loaded, head: sa.Row[Any]) -> None:
+        shard, rows = loaded.shard, []
+        for (kind, record_id), packed in shard.unsaved.items():
+            slot = loaded.key.fingerprint(f"{kind}/{record_id}")
+            sealed = loaded.key.seal(msgspec.msgpack.encode((kind, record_id, packed)), slot)
+            rows.append({"person": person, "slot": slot, "version": loaded.version, "sealed": sealed})
+        shard.unsaved.clear()
+        if rows:
+            connection.execute(self._upsert, rows)
+        if shard.due != head.due:
+            connection.execute(_SET_DUE, {"person_id": person, "next_due": shard.due})
+        if shard.must_scrub:
+            _owe_scrub(connection)
+
+    def _scrub(self) -> None:
+        with self.database.reading() as connection:
+            owed = connection.execute(sa.select(tables.store.c.unscrubbed)).scalar_one()
+        if owed and self.database.scrub():
+            with self.database.writing() as connection:
+                connection.execute(tables.store.update().where(tables.store.c.unscrubbed == owed).values(unscrubbed=0))
+
+    def _take(self, user_id: str) -> _Loaded | None:
+        with self._guard:
+            loaded = self._cache.pop(user_id, None)
+            self._spare_bytes += loaded.counted_bytes if loaded else 0
+            return loaded
+
+    def _keep(self, user_id: str, loaded: _Loaded) -> None:
+        if loaded.shard.unsaved:  # Changed outside a write, so it no longer matches the database.
+            return
+        loaded.counted_bytes = loaded.shard.nbytes
+        with self._guard:
+            self._cache[user_id] = loaded
+            self._spare_bytes -= loaded.counted_bytes
+            while self._spare_bytes < 0 and len(self._cache) > 1:
+                self._spare_bytes += self._cache.popitem(last=False)[1].counted_bytes
+
+
+def _owe_scrub(connection: sa.Connection) -> None:
+    connection.execute(tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1))
