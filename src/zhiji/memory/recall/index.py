@@ -62,7 +62,7 @@ class RecallIndex:
         from zhiji.memory.episodes import Episode
 
         self._type = Episode
-        self.traces = TraceIndex((e.id, e.trace) for e in shard.table(Episode).values() if e.trace)
+        self.traces = TraceIndex((e.id, e.trace) for e in shard.table(Episode) if e.trace)
 
     def changed(self, old: object, new: object) -> None:
         if isinstance(old, self._type):
