@@ -1,0 +1,80 @@
+"""The clauses in which a person may be telling the assistant what to do, without their courtesies."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from zhiji.resources import Resources
+from zhiji.understand.passage import Passage
+from zhiji.understand.patterns import Phrasebook, found, phrasebooks
+from zhiji.understand.text import HAN, Span, sentences
+from zhiji.understand.voice import own_words
+
+LONG_MESSAGE = 500
+_LONGEST_CLAUSE = 200
+_BORROWED = "\ufffc"
+_LETTER = re.compile(r"\w")
+_WORD = re.compile(r"\S+")
+_BREAK = re.compile(
+    rf"[,;。!?~…—]|\.(?!\w)|\.(?=[{HAN}])| -+ |(?<=[{HAN}]) +(?=[{HAN}])|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Directive:
+    """ "Could you please be brief" has the core "be brief". Words that are not the speaker's own are blanked out."""
+
+    core: str
+    typed: str  # the core as it was typed, character for character
+    clause: str  # the core with its courtesies
+    sentence: str
+
+
+def directives(resources: Resources, passage: Passage) -> list[Directive]:
+    """Nothing from a message that is taken back as a joke, or from what follows a condition or a report."""
+    books = phrasebooks(resources, "directives")
+    own = _blank_borrowed(passage.folded, own_words(resources, passage))
+    spans = sentences(own)
+    if len(own) > LONG_MESSAGE:
+        # The middle of a long message is material to work on, even when nothing marks it as pasted.
+        spans = [span for span in spans[:2] + spans[2:][-2:] if span.end - span.start <= LONG_MESSAGE]
+    if any(found(books, "retraction", own[start:end]) for start, end in spans):
+        return []
+    return [each for start, end in spans for each in _of_sentence(books, own[start:end], passage.text[start:end])]
+
+
+def _blank_borrowed(folded: str, own: list[Span]) -> str:
+    """Blanking, rather than cutting, leaves `forget about "Apollo"` its object."""
+    pieces, position = [], 0
+    for start, end in [*own, Span(len(folded), len(folded))]:
+        pieces += [_LETTER.sub(_BORROWED, folded[position:start]), folded[start:end]]
+        position = end
+    return "".join(pieces)
+
+
+def _of_sentence(books: list[Phrasebook], sentence: str, typed: str) -> Iterator[Directive]:
+    for start, end in _between_breaks(sentence):
+        words = [word.span() for word in _WORD.finditer(sentence, start, end)]
+        clause, as_typed = (" ".join(text[a:b] for a, b in words) for text in (sentence, typed))
+        core = _core(books, clause) if len(clause) <= _LONGEST_CLAUSE else Span(0, 0)
+        if core.start < core.end:
+            yield Directive(clause[core.start : core.end], as_typed[core.start : core.end], clause, sentence)
+            if found(books, "frame", clause):
+                return
+
+
+def _between_breaks(sentence: str) -> Iterator[Span]:
+    start = 0
+    for mark in _BREAK.finditer(sentence):
+        yield Span(start, mark.start())
+        start = mark.end()
+    yield Span(start, len(sentence))
+
+
+def _core(books: list[Phrasebook], clause: str) -> Span:
+    start, end = 0, len(clause)
+    while leads := [match.end() for book in books if (match := book["lead"].match(clause, start)) and match[0]]:
+        start = max(leads)
+    while tails := [match.start() for book in books if (match := book["tail"].search(clause, start, end)) and match[0]]:
+        end = min(tails)
+    return Span(start, end)
