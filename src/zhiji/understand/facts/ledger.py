@@ -1,0 +1,78 @@
+"""Collects a message's claims, and settles their topics, confidence and repeats."""
+
+from dataclasses import replace
+from datetime import date
+
+from zhiji.resources import Resources
+from zhiji.understand.claims import Claim, Someone, attributes
+from zhiji.understand.facts.clauses import Clause
+from zhiji.understand.facts.predicates import Stance
+from zhiji.understand.lasting import Lasting, LastingReader
+from zhiji.understand.passage import Passage
+from zhiji.understand.text import Span, fold
+
+STATED = 0.9
+QUOTED = 0.85  # only the fitted head vouches for it
+HEDGED = 0.65
+JOKING = 0.4
+
+
+class Ledger:
+    def __init__(self, resources: Resources, passage: Passage, lasting: LastingReader) -> None:
+        self._attributes = attributes(resources)
+        self._passage = passage
+        self._lasting = lasting
+        self._judged: dict[int, Lasting] = {}
+        self._entries: list[tuple[Span, Claim]] = []
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def judge(self, clause: Clause) -> Lasting:
+        if clause.start not in self._judged:
+            self._judged[clause.start] = self._lasting.read(self._passage, clause.span())
+        return self._judged[clause.start]
+
+    def add(
+        self,
+        clause: Clause,
+        stance: Stance,
+        attribute: str,
+        value: str,
+        *,
+        end: int,
+        confidence: float = STATED,
+        on: date | None = None,
+    ) -> None:
+        claim = Claim(
+            attribute,
+            value,
+            quote=clause.text[stance.start : end].strip(),
+            confidence=min(confidence, HEDGED) if stance.hedged else confidence,
+            topic=self.judge(clause).topic,
+            about=stance.subject if isinstance(stance.subject, Someone) else None,
+            holds=not (stance.denied or stance.past),
+            change=stance.change,
+            on=on,
+        )
+        self._entries.append((clause.sentence, claim))
+
+    def doubt_latest(self, clause: Clause, confidence: float) -> None:
+        """A "just kidding" covers its own sentence, or the one before when it stands alone."""
+        for index in reversed(range(len(self._entries))):
+            sentence, claim = self._entries[index]
+            between = self._passage.folded[sentence.end : clause.sentence.start]
+            if sentence != self._entries[-1][0] or between.strip() or claim.confidence <= confidence:
+                return
+            self._entries[index] = (sentence, replace(claim, confidence=confidence))
+
+    def claims(self) -> list[Claim]:
+        """A later claim takes the place of an earlier one that it repeats or contradicts."""
+        kept: dict[object, Claim] = {}
+        for _, claim in self._entries:
+            one_value = self._attributes[claim.attribute].single and claim.holds
+            key = (claim.about, claim.attribute, None if one_value else fold(claim.value))
+            if key not in kept or claim.confidence >= kept[key].confidence:
+                kept.pop(key, None)
+                kept[key] = claim
+        return [*kept.values()]

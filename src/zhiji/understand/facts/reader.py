@@ -1,0 +1,25 @@
+"""The claims of one message."""
+
+from zhiji.resources import Resources
+from zhiji.understand.claims import Claim
+from zhiji.understand.facts.clauses import clauses
+from zhiji.understand.facts.ledger import Ledger
+from zhiji.understand.facts.reading import Reading
+from zhiji.understand.lasting import LastingReader
+from zhiji.understand.passage import Context, Passage
+from zhiji.understand.voice import own_words
+
+
+class FactReader:
+    """Pure: the same passage and context always give the same claims, in the order in which they were said."""
+
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._lasting = LastingReader(resources)
+
+    def read(self, passage: Passage, context: Context) -> list[Claim]:
+        ledger = Ledger(self._resources, passage, self._lasting)
+        reading = Reading(self._resources, passage, context, ledger)
+        for clause in clauses(self._resources, passage, own_words(self._resources, passage)):
+            reading.read(clause)
+        return ledger.claims()
