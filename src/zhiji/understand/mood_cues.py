@@ -18,6 +18,7 @@ class Word(StrEnum):
     """The lists of `data/mood/LANGUAGE.toml`."""
 
     JOY = "joy"
+    PRAISE = "praise"
     LAUGHTER = "laughter"
     SADNESS = "sadness"
     ANGER = "anger"
@@ -37,6 +38,7 @@ class Word(StrEnum):
     THING = "thing"
     REQUEST = "request"
     THANKS = "thanks"
+    AGAIN = "again"
     CONTRAST = "contrast"
     SUPPOSING = "supposing"
     PLAIN = "plain"
@@ -77,7 +79,6 @@ _ENDING = re.compile("[a-z]{0,20}")
 _UNIT = re.compile(r"[a-z']+|\S")
 _SENTENCE_END = re.compile(r"[.!?。\n]")
 _NEGATION_REACH = 3  # words or characters between a negation and what it denies
-_DISTANCING = (Word.OTHER, Word.THING)
 
 
 def clauses(folded: str) -> list[Span]:
@@ -100,17 +101,20 @@ class _Scope:
     stance: Stance = Stance.IMPLIED
     negation_end: int | None = None
     supposed: bool = False
+    about_others: bool = False
 
     def enter(self, clause: Span, folded: str) -> None:
-        same_sentence = not _SENTENCE_END.search(folded, self.clause.end, clause.start)
-        about_others = self.stance in (Stance.DISTANT, Stance.UNCLEAR)
-        self.stance = Stance.UNCLEAR if same_sentence and about_others else Stance.IMPLIED
+        if _SENTENCE_END.search(folded, self.clause.end, clause.start):
+            self.about_others = False
+        self.stance = Stance.UNCLEAR if self.about_others else Stance.IMPLIED
         self.clause, self.negation_end, self.supposed = clause, None, False
 
     def note(self, match: _Match) -> None:
         if match.word is Word.SPEAKER:
-            self.stance = Stance.CLAIMED
-        elif match.word in _DISTANCING:
+            self.stance, self.about_others = Stance.CLAIMED, False
+        elif match.word is Word.OTHER:
+            self.stance, self.about_others = Stance.DISTANT, True
+        elif match.word in (Word.THING, Word.REQUEST):
             self.stance = Stance.DISTANT
         elif match.word is Word.NEGATION:
             self.negation_end = match.end

@@ -10,9 +10,11 @@ from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
 
 _WORDS = {word: row for row, word in enumerate(Word)}
-_STANCES = {Stance.CLAIMED: 0, Stance.IMPLIED: 0, Stance.UNCLEAR: 1, Stance.DISTANT: 2, Stance.DENIED: 3}
-_ANY, _LAST = 4, 5
-_CUE_SCALE = 0.25
+_STANCES = {stance: column for column, stance in enumerate(Stance)}
+_OWN, _ANY, _LAST = range(len(Stance), len(Stance) + 3)
+_BAD = {Word.SADNESS, Word.ANGER, Word.FEAR, Word.STRESSED, Word.TIRED}
+_BAD_NEWS = {Word.LOSS, Word.SETBACK}
+_CUE_SCALE = np.float32(0.25)
 
 
 def features(passage: Passage, cues: Sequence[Cue]) -> Vector:
@@ -27,7 +29,7 @@ def span_features(passage: Passage, span: Span, cues: Sequence[Cue]) -> Vector:
 
 def _join(vector: Vector, tokens: Vector, cues: Sequence[Cue]) -> Vector:
     peaks = tokens.max(axis=0) if len(tokens) else vector
-    return np.concatenate([vector, unit(peaks - peaks.mean()), _count(cues)])
+    return np.concatenate([vector, unit(peaks - peaks.mean()), _CUE_SCALE * _count(cues), _CUE_SCALE * _combine(cues)])
 
 
 def _count(cues: Sequence[Cue]) -> Vector:
@@ -35,7 +37,27 @@ def _count(cues: Sequence[Cue]) -> Vector:
     for cue in cues:
         row = counts[_WORDS[cue.word]]
         row[_STANCES[cue.stance]] += 1
+        row[_OWN] += cue.own
         if cue.stance is not Stance.DENIED:
             row[_ANY] += 1
             row[_LAST] += cue.clause == cues[-1].clause
-    return np.sqrt(np.minimum(counts, 4)).ravel() * np.float32(_CUE_SCALE)
+    return np.sqrt(np.minimum(counts, 4)).ravel()
+
+
+def _combine(cues: Sequence[Cue]) -> Vector:
+    """What a linear head cannot work out from the counts."""
+    present = {cue.word for cue in cues if cue.stance is not Stance.DENIED}
+    own = {cue.word for cue in cues if cue.own}
+    feels_bad, feels_good = bool(own & _BAD), Word.JOY in own
+    no_feeling = not feels_bad and not feels_good
+    opens_with_praise = any(cue.word is Word.PRAISE and cue.clause.start == 0 for cue in cues)
+    combinations = [
+        feels_bad,
+        no_feeling,
+        no_feeling and bool(present & _BAD),  # someone else's feeling, or a topic
+        no_feeling and Word.REQUEST in present,
+        no_feeling and Word.REQUEST in present and bool(present & {Word.PRAISE, Word.THANKS}),  # politeness
+        opens_with_praise and (feels_bad or bool(present & _BAD_NEWS)),  # sarcasm
+        opens_with_praise and Word.AGAIN in present,
+    ]
+    return 2 * np.array(combinations, dtype=np.float32)
