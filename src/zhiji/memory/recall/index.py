@@ -1,107 +1,155 @@
-"""A person's searchable messages."""
+"""A person's searchable messages: their traces, and who said each, when and next to which."""
 
 from __future__ import annotations
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from zhiji.memory.recall.trace import Trace, trace_of
-from zhiji.records import Mood
-from zhiji.resources import Resources
-from zhiji.understand.passage import Passage
+from zhiji.memory import episodes  # It imports this package, so its names are read only later.
+from zhiji.memory.recall.postings import Rows
+from zhiji.memory.recall.trace import Mark, Trace
+from zhiji.memory.recall.traces import TraceIndex, with_room
+from zhiji.records import Emotion, Role
+from zhiji.storage.shard import Record, Shard
 
 if TYPE_CHECKING:
     from zhiji.memory.episodes import Episode
-    from zhiji.storage.shard import Shard
+
+NO_ROW = -1
+
+_MOODS = {emotion: number for number, emotion in enumerate(Emotion)}
+_COLUMNS = {
+    "at": np.float64,
+    "day": np.int32,
+    "first_day": np.int32,
+    "last_day": np.int32,
+    "marks": np.uint8,
+    "ends_with_question": np.bool_,
+    "mood": np.uint8,
+    "speaker": np.int32,
+    "session": np.int32,
+    "saying": np.int32,  # shared by messages in which one speaker says the very same thing
+    "previous": np.int32,  # in the same conversation
+    "next": np.int32,
+}
 
 
-class TraceIndex:
-    """Traces by key."""
-
-    def __init__(self, traces: Iterable[tuple[str, Trace]] = ()) -> None:
-        self.traces = dict(traces)
-
-    def add(self, key: str, trace: Trace) -> None:
-        self.traces[key] = trace
-
-    def remove(self, key: str) -> None:
-        self.traces.pop(key, None)
-
-    @property
-    def nbytes(self) -> int:
-        return 100 * len(self.traces)
-
-
-def _ranked(resources: Resources, index: TraceIndex, query: Passage) -> list[tuple[str, float]]:
-    if not index.traces:
-        return []
-    asked = trace_of(resources, query, datetime.now().astimezone().date())
-    vectors = np.array([np.frombuffer(t.vector, np.int8) for t in (asked, *index.traces.values())], np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    wanted = set(np.frombuffer(asked.terms, "<u4").tolist())
-    shared = [wanted.intersection(np.frombuffer(t.terms, "<u4").tolist()) for t in index.traces.values()]
-    counts = Counter(term for terms in shared for term in terms)
-    rarity = {term: np.log(1 + len(shared) / (counts[term] + 0.5)) for term in wanted}
-    overlap = np.array([sum(rarity[term] for term in terms) for terms in shared]) / (sum(rarity.values()) or 1)
-    scores = vectors[1:] @ vectors[0] + 0.5 * overlap
-    return sorted(zip(index.traces, scores.tolist(), strict=True), key=lambda pair: -pair[1])
-
-
-def related(resources: Resources, index: TraceIndex, query: Passage, *, limit: int = 10) -> list[tuple[str, float]]:
-    """The keys that clear the relevance bar, best first, with their scores."""
-    return [(key, score) for key, score in _ranked(resources, index, query)[:limit] if score > 0.4]
+def _position(episode: Episode) -> tuple[datetime, int]:
+    return episode.at, episode.order
 
 
 class RecallIndex:
+    """A view of a shard. `index[name]` is one of the columns above, with an entry for each row of `traces`."""
+
     def __init__(self, shard: Shard) -> None:
-        from zhiji.memory.episodes import Episode
+        # Asked for first, the timeline hears of each change before this view does.
+        self._timeline = shard.view(episodes.Timeline)
+        self._episodes = shard.table(episodes.Episode)
+        self._build()
 
-        self._type = Episode
-        self.traces = TraceIndex((e.id, e.trace) for e in shard.table(Episode) if e.trace)
+    def _build(self) -> None:
+        sessions = self._timeline.sessions.values()
+        traced = [(episode, episode.trace) for session in sessions for episode in session if episode.trace]
+        self.traces = TraceIndex((episode.id, trace) for episode, trace in traced)
+        self.speakers: dict[tuple[Role, str | None], int] = {}
+        self._sessions: dict[str, int] = {}
+        self._sayings: dict[int, int] = {}
+        entries = [self._entry(episode, trace) for episode, trace in traced]
+        values = np.array(entries, np.float64).reshape(len(entries), len(_COLUMNS))
+        self._columns = {name: values[:, at].astype(kind) for at, (name, kind) in enumerate(_COLUMNS.items())}
+        followed = np.flatnonzero(self["session"][1:] == self["session"][:-1])
+        self["next"][followed], self["previous"][followed + 1] = followed + 1, followed
 
-    def changed(self, old: object, new: object) -> None:
-        if isinstance(old, self._type):
-            self.traces.remove(old.id)
-        if isinstance(new, self._type) and new.trace:
-            self.traces.add(new.id, new.trace)
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name][: len(self.traces.keys)]
 
     @property
     def nbytes(self) -> int:
-        return self.traces.nbytes
+        columns = sum(column.nbytes for column in self._columns.values())
+        return self.traces.nbytes + columns + 100 * (len(self._sayings) + len(self._sessions))
 
+    @property
+    def has_repeats(self) -> bool:
+        return len(self._sayings) < len(self.traces.keys)
 
-@dataclass(frozen=True, slots=True)
-class Hit:
-    episode: Episode
-    score: float
-    relevant: bool
+    def rows_of(self, ids: Iterable[str]) -> list[int]:
+        return [row for row in map(self.traces.rows.get, ids) if row is not None]
 
+    def episodes_at(self, rows: Rows) -> list[Episode]:
+        return [self._episodes[self.traces.keys[row]] for row in rows.tolist()]
 
-def search(
-    resources: Resources,
-    shard: Shard,
-    query: Passage,
-    *,
-    at: datetime,
-    zone: tzinfo,
-    limit: int,
-    among: Collection[str] | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
-    exclude: Collection[str] = (),
-    mood: Mood | None = None,
-) -> list[Hit]:
-    from zhiji.memory.episodes import Episode
+    def felt(self, emotion: Emotion) -> NDArray[np.bool_]:
+        return np.equal(self["mood"], _MOODS[emotion], dtype=np.bool_)
 
-    episodes = shard.table(Episode)
-    hits = [
-        Hit(episodes[key], score, score > 0.4)
-        for key, score in _ranked(resources, shard.view(RecallIndex).traces, query)
-        if key not in exclude and (among is None or key in among)
-    ]
-    return [h for h in hits if (not since or h.episode.at >= since) and (not until or h.episode.at <= until)][:limit]
+    def allowed(
+        self, among: Collection[str] | None, since: datetime | None, until: datetime | None
+    ) -> NDArray[np.bool_]:
+        allowed = self.traces.filled
+        if among is not None:
+            allowed = np.zeros_like(allowed)
+            allowed[self.rows_of(among)] = True
+        if since:
+            allowed &= self["at"] >= since.timestamp()
+        if until:
+            allowed &= self["at"] <= until.timestamp()
+        return allowed
+
+    def changed(self, old: Record | None, new: Record | None) -> None:
+        if isinstance(old, episodes.Episode) and old.trace:
+            size, row = len(self.traces.keys), self.traces.rows[old.id]
+            self._link(self["previous"][row], self["next"][row])
+            self.traces.remove(old.id)
+            if len(self.traces.keys) < size:  # The rows were renumbered.
+                self._build()
+                return
+        if isinstance(new, episodes.Episode) and new.trace:
+            self._add(new, new.trace)
+
+    def _add(self, episode: Episode, trace: Trace) -> None:
+        self.traces.add(episode.id, trace)
+        row = self.traces.rows[episode.id]
+        for (name, column), value in zip(self._columns.items(), self._entry(episode, trace), strict=True):
+            self._columns[name] = with_room(column, row + 1)
+            self._columns[name][row] = value
+        session = self._timeline.sessions[episode.session]
+        place = session.index(episode, bisect_left(session, _position(episode), key=_position))
+        self._link(self._first_row(session[at] for at in reversed(range(place))), row)
+        self._link(row, self._first_row(session[at] for at in range(place + 1, len(session))))
+
+    def _first_row(self, others: Iterable[Episode]) -> int:
+        return next((self.traces.rows[episode.id] for episode in others if episode.trace), NO_ROW)
+
+    def _link(self, earlier: int, later: int) -> None:
+        if earlier != NO_ROW:
+            self["next"][earlier] = later
+        if later != NO_ROW:
+            self["previous"][later] = earlier
+
+    def _entry(self, episode: Episode, trace: Trace) -> tuple[float, ...]:
+        marks = trace.marks
+        if episode.states_fact:
+            marks += Mark.STATES_FACT
+        if episode.outdated:
+            marks += Mark.OUTDATED
+        if episode.role == Role.ASSISTANT:
+            marks += Mark.ASSISTANT
+        saying = hash((trace.vector, trace.terms, episode.name, marks))
+        return (
+            episode.at.timestamp(),
+            trace.day,
+            trace.first_day,
+            trace.last_day,
+            marks,
+            trace.ends_with_question,
+            _MOODS[episode.mood],
+            self.speakers.setdefault((episode.role, episode.name), len(self.speakers)),
+            self._sessions.setdefault(episode.session, len(self._sessions)),
+            self._sayings.setdefault(saying, len(self._sayings)),
+            NO_ROW,
+            NO_ROW,
+        )

@@ -1,0 +1,100 @@
+"""A query, weighed against the texts that it will be compared with."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from zhiji.memory.recall.trace import TERM
+from zhiji.memory.recall.traces import TraceIndex
+from zhiji.memory.recall.wording import Term, Word, is_small_talk, says, terms_of, word_vectors, words_of
+from zhiji.models.encoder import Encoding, Vector, unit
+from zhiji.resources import Resources
+from zhiji.understand.passage import Passage
+from zhiji.understand.text import Span
+
+_READ_CHARACTERS = 2000
+_MAX_WORDS = 40
+_MAX_QUESTIONS = 3
+_STOP_WORD_WEIGHT = 0.05
+_ASIDE_WEIGHT = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A query of several sentences has several parts: the whole first, then each question in it."""
+
+    vector: Vector  # as the encoder gave it
+    words: Vector  # a vector for each word
+    shares: Vector  # for each part, each word's share of it
+    meanings: Vector  # for each part, its words weighed by rarity, less what all the texts have in common
+    terms: Collection[int]
+    overlap: Vector  # for each part and row, about the share of the part's rare terms that the row holds
+    about_self: bool
+    asks: bool
+    wants_advice: bool
+    wants_reply: bool
+    wants_time: bool
+    is_small_talk: bool  # or has nothing but stop words and numbers
+
+
+def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:
+    """The words in `skip` are left out of the matching, unless there are no others."""
+    folded, encoding = passage.folded[:_READ_CHARACTERS], passage.encoding
+    every = terms_of(resources, folded)
+    terms = [term for term in every if not any(start <= term[1] < end for start, end in skip)] if skip else every
+    terms = terms or every
+    distinct = {hashed: at for at, hashed in enumerate(dict.fromkeys(term[0] for term in terms))}
+    places = [distinct[term[0]] for term in terms]
+    which, rows, rarity = index.occurrences(np.fromiter(distinct, TERM))
+    questions = _questions(resources, passage)
+    weights = _parts(terms, questions) * rarity[places]
+    by_term = np.zeros((len(weights), len(distinct)), np.float32)
+    by_term[:, places] = weights
+    words, word_weights = _weighed_words(words_of(terms, encoding), weights, encoding)
+    meanings = word_weights @ words + _STOP_WORD_WEIGHT * encoding.tokens.sum(axis=0)
+    wants_reply = says(resources, "wants_reply", folded)
+    about_self = says(resources, "about_self", folded)
+    has_words = any(not folded[start].isdigit() for _, start, _ in terms)
+    return Query(
+        vector=encoding.vector,
+        words=words,
+        shares=word_weights / word_weights.sum(axis=1, keepdims=True),
+        meanings=np.array([unit(unit(meaning) - index.centre) for meaning in meanings]),
+        terms=distinct,
+        overlap=np.array([index.overlap(rows, part[which] / max(part.sum(), 1e-9)) for part in by_term]),
+        about_self=about_self,
+        asks=bool(questions),
+        wants_advice=not wants_reply and says(resources, "wants_advice", folded),
+        wants_reply=wants_reply,
+        wants_time=says(resources, "wants_time", folded),
+        is_small_talk=not (has_words or about_self) or is_small_talk(resources, folded),
+    )
+
+
+def _questions(resources: Resources, passage: Passage) -> list[Span]:
+    read = takewhile(lambda span: span.end <= _READ_CHARACTERS, passage.sentences)
+    return [span for span in read if says(resources, "question", passage.folded[span.start : span.end])]
+
+
+def _parts(terms: list[Term], questions: list[Span]) -> Vector:
+    """How much each term belongs to each part. The other sentences together get a small share of a question."""
+    parts = []
+    for start, end in questions:
+        inside = [start <= term[1] < end for term in terms]
+        if 1 < sum(inside) < len(terms):
+            aside = _ASIDE_WEIGHT * sum(inside) / len(terms)
+            parts.append([1.0 if belongs else aside for belongs in inside])
+    return np.array([[1.0] * len(terms), *parts[-_MAX_QUESTIONS:]], np.float32)
+
+
+def _weighed_words(words: list[Word], term_weights: Vector, encoding: Encoding) -> tuple[Vector, Vector]:
+    """The vectors of the weightiest words, and their weights in each part. Failing words, the whole text is one."""
+    if not words:
+        return encoding.vector[None], np.ones((len(term_weights), 1), np.float32)
+    weights = term_weights[:, [term for _, _, term in words]]
+    if len(words) > _MAX_WORDS:
+        kept = np.argsort(-weights.sum(axis=0))[:_MAX_WORDS]
+        words, weights = [words[at] for at in kept], weights[:, kept]
+    return word_vectors(words, encoding), weights

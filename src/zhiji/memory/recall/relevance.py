@@ -1,0 +1,64 @@
+"""Whether a text bears on a query at all, which its rank among others cannot tell. `training/recall.py` fits it."""
+
+from functools import cache
+
+import numpy as np
+
+from zhiji.memory.recall.postings import Rows
+from zhiji.memory.recall.query import Query, read_query
+from zhiji.memory.recall.trace import Mark
+from zhiji.memory.recall.traces import TraceIndex, best
+from zhiji.models.encoder import Vector
+from zhiji.resources import Resources
+from zhiji.understand.passage import Passage
+
+_SHORTLIST = 32
+
+
+@cache
+def _weights(resources: Resources) -> dict[str, float]:
+    return resources.load("recall/relevance.toml", dict[str, float])
+
+
+def signs_of_relevance(index: TraceIndex, query: Query, rows: Rows, likeness: Vector) -> dict[str, Vector | float]:
+    """By name: a number for each row, or one for all."""
+    vectors = index.vectors(rows)
+    marks = np.array([index.trace(row).marks for row in rows.tolist()])
+    about_self = marks & Mark.ABOUT_SELF.value > 0
+    words = (query.shares @ likeness).max(axis=0)
+    return {
+        "bias": 1.0,
+        "cosine": np.vecdot(vectors, query.vector),
+        "meaning": np.vecdot(query.meanings[:, None], vectors).max(axis=0),
+        "words": np.sqrt(words),
+        "best_word": np.sqrt(likeness.max(axis=0)),
+        "terms": np.minimum(query.overlap[:, rows].max(axis=0), 1),
+        "about_self": about_self,
+        "question": marks & Mark.QUESTION.value > 0,
+        "stance_for_advice": (marks & Mark.STANCE.value > 0) & query.wants_advice,
+        "query_about_self": query.about_self,
+        "query_asks_about_self": query.about_self and query.asks,
+        "query_wants_advice": query.wants_advice,
+        "query_words": np.log(len(query.words)),
+        "size": np.log(len(index)),
+    }
+
+
+def log_odds(resources: Resources, index: TraceIndex, query: Query, rows: Rows, likeness: Vector) -> Vector:
+    """Above zero for the rows that clear the bar."""
+    weights = _weights(resources)
+    signs = signs_of_relevance(index, query, rows, likeness)
+    return np.asarray(sum(weights.get(name, 0) * sign for name, sign in signs.items()), np.float32)
+
+
+def related(resources: Resources, index: TraceIndex, query: Passage, *, limit: int = 10) -> list[tuple[str, float]]:
+    """The keys of the traces that clear the bar, best first, each with a score from 0.5 to 1."""
+    if not len(index):
+        return []
+    asked = read_query(resources, index, query)
+    if asked.is_small_talk:
+        return []
+    rough = index.cosines(asked.meanings[0]) + asked.overlap.max(axis=0)
+    rows = best(np.where(index.filled, rough, np.float32(-np.inf)), limit + _SHORTLIST)
+    odds = log_odds(resources, index, asked, rows, index.word_likeness(asked.words, rows))
+    return [(index.keys[rows[at]], float(1 / (1 + np.exp(-odds[at])))) for at in best(odds, limit) if odds[at] > 0]

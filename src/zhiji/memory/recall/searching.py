@@ -1,0 +1,134 @@
+"""One search of a person's messages, from the query to the hits."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhiji.memory.recall.index import RecallIndex
+from zhiji.memory.recall.postings import Rows
+from zhiji.memory.recall.priors import asked_dates, date_fit, named_speakers, priors_of
+from zhiji.memory.recall.query import Query, read_query
+from zhiji.memory.recall.ranking import Ranking, rank
+from zhiji.memory.recall.relevance import log_odds
+from zhiji.memory.recall.shortlist import shortlist
+from zhiji.memory.recall.trace import TERM, Mark
+from zhiji.memory.recall.weights import load_weights
+from zhiji.records import Emotion, Mood
+from zhiji.resources import Resources
+from zhiji.storage.shard import Shard
+from zhiji.understand.passage import Passage
+
+if TYPE_CHECKING:
+    from zhiji.memory.episodes import Episode
+
+_SAME_MEANING = 0.95
+_SAME_SUBJECT = 0.3
+_JUST_BELOW = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """`score` orders the hits of one search. `relevant` says that the message is worth telling the chat model."""
+
+    episode: Episode
+    score: float
+    relevant: bool
+
+
+def search(
+    resources: Resources,
+    shard: Shard,
+    query: Passage,
+    *,
+    at: datetime,
+    zone: tzinfo,
+    limit: int,
+    among: Collection[str] | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    exclude: Collection[str] = (),
+    mood: Mood | None = None,
+) -> list[Hit]:
+    """Best first. `among` and `exclude` hold message ids; `since` and `until` are inclusive."""
+    index, weights = shard.view(RecallIndex), load_weights(resources)
+    if not len(index.traces) or limit < 1:
+        return []
+    speakers = named_speakers(index, query)
+    asked = read_query(resources, index.traces, query, skip=speakers)
+    dates = asked_dates(resources, index, query.folded, at.astimezone(zone).date())
+    dated = date_fit(index, dates) if dates else None
+    priors = priors_of(weights, index, asked, set(speakers.values()), dated)
+    if mood and mood.label != Emotion.NEUTRAL:
+        priors += index.felt(mood.label) * np.float32(weights.mood)
+    hidden = index.rows_of(exclude)
+    priors[~index.allowed(among, since, until)] = priors[hidden] = -np.inf
+    if not (listed := shortlist(index, asked, priors, hidden, limit)):
+        return []
+    ranking = _replacements_first(index, rank(weights, index, asked, priors, listed))
+    places, repeats = _distinct(index, ranking, limit)
+    rows = ranking.rows[places]
+    odds = log_odds(resources, index.traces, asked, rows, ranking.likeness[:, places])
+    if dated is not None and asked.asks and (asked.about_self or speakers):
+        odds += weights.date * (dated[rows] == 1)  # "What did I do on Monday?" shares no word with its answer.
+    relevant = (odds > 0) & _worth_telling(index, asked, rows) & ~np.array(repeats)
+    scores = ranking.scores[places].tolist()
+    return list(map(Hit, index.episodes_at(rows), scores, relevant.tolist()))
+
+
+def _replacements_first(index: RecallIndex, ranking: Ranking) -> Ranking:
+    """Puts an outdated message just below the likest later one that states a current fact."""
+    marks, at = index["marks"][ranking.rows], index["at"][ranking.rows]
+    outdated = np.flatnonzero((marks & Mark.OUTDATED.value > 0) & np.isfinite(ranking.scores))
+    if not len(outdated):
+        return ranking
+    current = (marks & (Mark.STATES_FACT | Mark.OUTDATED).value == Mark.STATES_FACT) & np.isfinite(ranking.scores)
+    scores = ranking.scores.copy()
+    for old in outdated:
+        alike = np.vecdot(ranking.vectors, ranking.vectors[old]) * (current & (at >= at[old]))
+        if alike.max() >= _SAME_SUBJECT:
+            new = alike.argmax()
+            scores[new] = max(scores[new], scores[old] + _JUST_BELOW)
+    return replace(ranking, scores=scores)
+
+
+def _distinct(index: RecallIndex, ranking: Ranking, limit: int) -> tuple[list[int], list[bool]]:
+    """The places of the best rows, and whether each repeats a better one.
+
+    A repeat is dropped unless it tells of another day: "I ran today", said twice, is two runs.
+    """
+    order = np.lexsort((-index["at"][ranking.rows], -ranking.scores))
+    order = order[np.isfinite(ranking.scores[order])]
+    places: list[int] = []
+    repeats: list[bool] = []
+    kept = np.empty((min(limit, len(order)), ranking.vectors.shape[1]), np.float32)
+    for place in order.tolist():
+        row, vector = ranking.rows[place], ranking.vectors[place]
+        alike = np.flatnonzero(np.vecdot(kept[: len(places)], vector) >= _SAME_MEANING)
+        same = [other for at in alike if _adds_nothing(index, row, other := ranking.rows[places[at]])]
+        if all(index["marks"][row] & Mark.TIME and index["day"][row] != index["day"][other] for other in same):
+            kept[len(places)] = vector
+            places.append(place)
+            repeats.append(bool(same))
+            if len(places) == limit:
+                break
+    return places, repeats
+
+
+def _adds_nothing(index: RecallIndex, row: int, other: int) -> bool:
+    terms, other_terms = (set(np.frombuffer(index.traces.trace(at).terms, TERM).tolist()) for at in (row, other))
+    return bool(index["speaker"][row] == index["speaker"][other]) and terms <= other_terms
+
+
+def _worth_telling(index: RecallIndex, query: Query, rows: Rows) -> NDArray[np.bool_]:
+    """Small talk, a bare request and the assistant's own words say nothing about the person."""
+    marks = index["marks"][rows]
+    unwanted = Mark.SMALL_TALK if query.wants_reply else Mark.SMALL_TALK | Mark.ASSISTANT
+    is_request = marks & (Mark.QUESTION | Mark.ABOUT_SELF).value == Mark.QUESTION
+    worth: NDArray[np.bool_] = (marks & unwanted.value == 0) & (~is_request | query.wants_reply)
+    return worth & (not query.is_small_talk)
