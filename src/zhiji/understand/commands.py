@@ -1,7 +1,8 @@
 """Spoken controls: pause, forget, erase and the rest, and the yes or no that confirms one."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from zhiji.resources import Resources
@@ -29,6 +30,9 @@ class Action(StrEnum):
     COMPANY = "company"
 
 
+_DESTRUCTIVE = (Action.ERASE, Action.FORGET, Action.FORGET_LAST)
+
+
 @dataclass(frozen=True, slots=True)
 class Command:
     action: Action
@@ -43,46 +47,82 @@ class CommandReader:
         self._resources = resources
 
     def read(self, passage: Passage) -> Command | None:
-        books = [book for book in phrasebooks(self._resources, "commands") if book["cue"].search(passage.folded)]
+        books = [book for book in phrasebooks(self._resources, "commands") if _is_cued(book, passage.folded)]
         if not books:
             return None
         clauses = directives(self._resources, passage)
-        commands = [
-            command
-            for clause in clauses
-            for book in books
-            if (command := _command(book, clause, [other for other in clauses if other is not clause]))
-        ]
+        commands = [command for book in books for command in _commands(book, clauses)]
         if not commands:
             return None
         first = min(commands, key=lambda command: (list(Action).index(command.action), not command.sure))
-        if first.action in (Action.FORGET, Action.FORGET_LAST) and len(passage.text) > LONG_MESSAGE:
-            return Command(first.action, first.subject, sure=False)
-        return first
+        return _doubted(first) if len(passage.text) > LONG_MESSAGE else first
 
 
-def _command(book: Phrasebook, clause: Directive, others: list[Directive]) -> Command | None:
-    if not book["cue"].search(clause.core) or book["not_a_command"].search(clause.clause):
+def _doubted(command: Command) -> Command:
+    return replace(command, sure=False) if command.action in _DESTRUCTIVE else command
+
+
+def _is_cued(book: Phrasebook, folded: str) -> bool:
+    return any(book[cue].search(folded) for cue in book.names("cue_"))
+
+
+def _commands(book: Phrasebook, clauses: list[Directive]) -> Iterator[Command]:
+    moving_on = {index for index, clause in enumerate(clauses) if book["moving_on"].search(clause.clause)}
+    has_told = False
+    for index, clause in enumerate(clauses):
+        command = _command(book, clause, bool(moving_on - {index}), has_told)
+        if index and not (command and command.sure) and book["needs_object"].fullmatch(clause.core):
+            # The object came first: 猫的事，忘了吧; "That thing about my ex? Forget it."
+            joined = clauses[index - 1].followed_by(clause)
+            command = _command(book, joined, bool(moving_on - {index - 1, index}), has_told) or command
+        if command:
+            yield command
+        has_told = has_told or bool(book["telling"].search(clause.core))
+
+
+def _command(book: Phrasebook, clause: Directive, moves_on: bool, has_told: bool) -> Command | None:
+    command = _worded(book, clause, moves_on, has_told)
+    if not command or book["not_a_command"].search(clause.clause):
         return None
-    moves_on = any(book["moving_on"].search(other.clause) for other in others)
-    for action in Action:
-        if action is not Action.FORGET and book[action].fullmatch(clause.core):
-            return Command(action)
-    if book["forget_last_loosely"].fullmatch(clause.core):
-        return Command(Action.FORGET_LAST, sure=not moves_on)
-    if book["forget_last_perhaps"].fullmatch(clause.core):
-        return None if moves_on else Command(Action.FORGET_LAST, sure=False)
-    return _forgetting(book, clause, moves_on)
+    if command.action in _DESTRUCTIVE and _is_echo(book, clause):
+        return None
+    return _doubted(command) if book["ambiguous"].match(clause.clause) else command
 
 
-def _forgetting(book: Phrasebook, clause: Directive, moves_on: bool) -> Command | None:
-    """Wording that names memory is sure. A bare "forget X" is judged by its X and by the rest of the message."""
+def _is_echo(book: Phrasebook, clause: Directive) -> bool:
+    """A question that asks for nothing: "Forget about Tom? Never"."""
+    return f"{clause.clause}?" in clause.sentence and not book["asking"].search(clause.clause)
+
+
+def _worded(book: Phrasebook, clause: Directive, moves_on: bool, has_told: bool) -> Command | None:
     asked = bool(book["asking"].search(clause.clause))
+    for action in Action:
+        if action is not Action.FORGET and _says(book, action, clause):
+            return Command(action)
+    if _says(book, "erase_loosely", clause):
+        return None if moves_on else Command(Action.ERASE)
+    if _says(book, "forget_this", clause):
+        return Command(Action.FORGET_LAST, sure=not has_told)
+    if _says(book, "forget_last_loosely", clause):
+        return Command(Action.FORGET_LAST, sure=not moves_on)
+    if _says(book, "forget_last_perhaps", clause) or (asked and _says(book, "forget_last_if_asked", clause)):
+        return None if moves_on else Command(Action.FORGET_LAST, sure=False)
+    return _forgetting(book, clause, moves_on, asked)
+
+
+def _says(book: Phrasebook, wording: str, clause: Directive) -> re.Match[str] | None:
+    """A wording is not even compiled until its cue is heard."""
+    cue = f"cue_{wording.partition('_')[0]}"
+    return book[wording].fullmatch(clause.core) if book[cue].search(clause.core) else None
+
+
+def _forgetting(book: Phrasebook, clause: Directive, moves_on: bool, asked: bool) -> Command | None:
+    """Wording that names memory is sure. A bare "forget X" is judged by its X and by the rest of the message."""
     sureness = {"forget": True, "forget_loosely": not moves_on, "forget_perhaps": asked and not moves_on}
     if asked:
         sureness["forget_if_asked"] = not moves_on
     for wording, sure in sureness.items():
-        if match := book[wording].fullmatch(clause.core):
+        if match := _says(book, wording, clause):
             at_hand = book["work_at_hand"].search(clause.core[slice(*kept(match))])
             subject = _subject(book, clause, kept(match))
             if not subject or (at_hand and wording != "forget") or book["only_for_now"].search(clause.clause):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zhiji.resources import Resources
 from zhiji.understand.passage import Passage
-from zhiji.understand.patterns import Phrasebook, found, phrasebooks
+from zhiji.understand.patterns import Phrasebook, fits, found, phrasebooks
 from zhiji.understand.text import HAN, Span, sentences
 from zhiji.understand.voice import own_words
 
@@ -22,18 +22,24 @@ _BREAK = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Directive:
-    """ "Could you please be brief" has the core "be brief". Words that are not the speaker's own are blanked out."""
+    """The core of "could you please be brief" is "be brief". Words that are not the speaker's own are blanked out."""
 
     core: str
     typed: str  # the core as it was typed, character for character
     clause: str  # the core with its courtesies
     sentence: str
 
+    def followed_by(self, other: "Directive") -> "Directive":
+        core, typed = f"{self.core},{other.core}", f"{self.typed},{other.typed}"
+        return Directive(core, typed, f"{self.clause},{other.clause}", other.sentence)
+
 
 def directives(resources: Resources, passage: Passage) -> list[Directive]:
     """Nothing from a message that is taken back as a joke, or from what follows a condition or a report."""
     books = phrasebooks(resources, "directives")
-    own = _blank_borrowed(passage.folded, own_words(resources, passage))
+    own = passage.folded
+    if not fits(books, "as_if_unsaid", own):
+        own = _blank_borrowed(own, own_words(resources, passage))
     spans = sentences(own)
     if len(own) > LONG_MESSAGE:
         # The middle of a long message is material to work on, even when nothing marks it as pasted.

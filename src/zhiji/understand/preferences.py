@@ -74,23 +74,30 @@ class PreferenceReader:
 def _lasts(books: list[Phrasebook], clause: Directive, has_task: bool) -> bool:
     if found(books, "lasting", clause.sentence):
         return not found(books, "one_off", clause.clause)
-    return not has_task and not found(books, "one_off", clause.sentence)
+    return not (has_task or found(books, "one_off", clause.sentence) or found(books, "follow_up", clause.clause))
 
 
 def _wishes(books: list[Phrasebook], clause: Directive) -> list[_Wish]:
     if not found(books, "cue", clause.core) or found(books, "remark", clause.clause):
         return []
-    mentions = _mentions(books, clause.core)
+    core = _without(books, "aside", clause.core)
+    mentions = _mentions(books, core)
     if not mentions or not (found(books, "request", clause.clause) or found(books, "bare_request", clause.sentence)):
         return []
     wishes, position, rest = [], 0, ""
     for start, end, key in mentions:
         _, name, value = key.split(".")
-        negated = found(books, "negation", clause.core[:start]) or found(books, "refusal", clause.core[end:])
+        negated = found(books, "negation", core[:start]) or found(books, "refusal", core[end:])
         wishes.append(_Wish(name, value, wanted=not negated))
-        rest += f"{clause.core[position:start]} "
+        rest += f"{core[position:start]} "
         position = end
-    return wishes if _only_about_replies(books, clause, rest + clause.core[position:]) else []
+    return wishes if _only_about_replies(books, clause, rest + core[position:]) else []
+
+
+def _without(books: list[Phrasebook], name: str, text: str) -> str:
+    for book in books:
+        text = book[name].sub(" ", text)
+    return text
 
 
 def _mentions(books: list[Phrasebook], core: str) -> list[tuple[int, int, str]]:
@@ -106,8 +113,7 @@ def _mentions(books: list[Phrasebook], core: str) -> list[tuple[int, int, str]]:
 def _only_about_replies(books: list[Phrasebook], clause: Directive, rest: str) -> bool:
     if found(books, "other_work", rest):
         return False
-    for book in books:
-        rest = book["plain"].sub(" ", rest)
+    rest = _without(books, "plain", rest)
     stray = sum(1 if word.isascii() else (len(word) + 1) // 2 for word in rest.split() if word.isalnum())
     lenient = found(books, "lasting", clause.sentence) and found(books, "replies", clause.clause)
     return "\ufffc" not in rest and stray <= (_STRAY_WORDS if lenient else 0)

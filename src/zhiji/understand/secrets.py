@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
@@ -15,7 +16,8 @@ from zhiji.understand.text import Span, fold
 MASK = "[secret]"
 _LONG_NUMBER = re.compile(r"\d(?:[ .-]?\d){7}")
 _DIGIT_GROUP = re.compile(r"\d+")
-_CARD_LENGTHS = range(13, 20)
+_CARD_LENGTHS = range(14, 20)
+_MOST_CARD_GROUPS = 5
 _ID_WEIGHTS = [pow(2, power, 11) for power in range(17, -1, -1)]
 # Shorter secrets, and plain words, also occur by chance.
 _DISTINCTIVE = re.compile(r"(?=.*[^a-z\s]).{6,200}", re.IGNORECASE)
@@ -36,7 +38,7 @@ class _Finder:
 
     def books_for(self, text: str) -> list[Phrasebook]:
         """Most messages end here, before the cost of folding them."""
-        plain = unicodedata.normalize("NFKC", text).lower().encode(errors="replace").decode()
+        plain = unicodedata.normalize("NFKC", text).lower()
         names = {self._owners[cue] for cue, _, _ in self._cues.find_matches_as_indexes(plain, overlapping=True)}
         if _LONG_NUMBER.search(plain):
             names.add("numbers")
@@ -48,11 +50,12 @@ _finder = cache(_Finder)
 
 def find_secrets(resources: Resources, text: str) -> list[Span]:
     """In order and without overlaps. A secret that is told once is also found where the text repeats it."""
+    text = text.encode(errors="replace").decode()  # Half an emoji becomes one "?", so the spans still fit.
     books = _finder(resources).books_for(text)
     if not books:
         return []
-    folded = fold(text.encode(errors="replace").decode())
-    spans = [span for book in books for span in _matches(book, folded) if folded[slice(*span)] != MASK]
+    folded = fold(text)
+    spans = [span for book in books for span in _matches(book, folded) if not _touches_mask(folded, span)]
     return _merged([*spans, *_repeats(folded, spans)])
 
 
@@ -64,11 +67,15 @@ def mask_secrets(resources: Resources, text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
+def _touches_mask(folded: str, span: Span) -> bool:
+    return MASK in folded[max(0, span.start - len(MASK)) : span.end + len(MASK)]
+
+
 def _matches(book: Phrasebook, folded: str) -> Iterator[Span]:
     for name in book.names("secret"):
         yield from map(kept, book[name].finditer(folded))
     for name, checked in _CHECKED.items():
-        for match in book[name].finditer(folded) if book.names(name) else ():
+        for match in book[name].finditer(folded):
             yield from checked(match)
 
 
@@ -77,20 +84,17 @@ def _cards(run: re.Match[str]) -> Iterator[Span]:
     groups = list(_DIGIT_GROUP.finditer(run.string, *run.span()))
     first = 0
     while first < len(groups):
-        digits, ends = "", []
-        for last, group in enumerate(groups[first : first + 5], first):
-            digits += group[0]
-            if len(digits) in _CARD_LENGTHS and _is_card(digits):
-                ends.append(last)
-        if not ends:
+        stretches = enumerate(accumulate(group[0] for group in groups[first : first + _MOST_CARD_GROUPS]), first)
+        last = max((index for index, digits in stretches if _is_card(digits)), default=None)
+        if last is None:
             return
-        yield Span(groups[first].start(), groups[ends[0]].end())
-        first = ends[0] + 1
+        yield Span(groups[first].start(), groups[last].end())
+        first = last + 1
 
 
 def _is_card(digits: str) -> bool:
     doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return sum(doubled) % 10 == 0
+    return len(digits) in _CARD_LENGTHS and sum(doubled) % 10 == 0
 
 
 def _resident_ids(match: re.Match[str]) -> Iterator[Span]:

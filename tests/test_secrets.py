@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from phrasings import phrasings
+
+from zhiji.understand.secrets import find_secrets, mask_secrets
+
+PIECES = ["password", " is ", "密码", "是", "abc123", " ", "=", ":", '"', "4111111111111111", "pin ", "\n", "my ", "."]
+
+
+@pytest.mark.parametrize(("secret", "texts"), phrasings("secrets"))
+def test_only_the_secret_is_replaced(resources, secret, texts):
+    expected = {text: text if secret == "-" else text.replace(secret, "[secret]") for text in texts}
+    assert {text: mask_secrets(resources, text) for text in texts} == expected
+
+
+@pytest.mark.parametrize("ending", ["\r\n-----END RSA PRIVATE KEY-----", ""])
+def test_a_private_key_whole_or_cut_off(resources, ending):
+    block = "-----BEGIN RSA PRIVATE KEY-----\r\n" + "\r\n".join(["TWFkZVVwS2V5+/0" * 4] * 3) + ending
+    assert mask_secrets(resources, f"Why does this fail?\n{block}\nThanks") == "Why does this fail?\n[secret]\nThanks"
+
+
+def test_numbers_that_fail_their_checksum_stay(resources):
+    text = "4111 1111 1111 1112 and 110105194912310021"
+    assert mask_secrets(resources, text) == text
+
+
+def test_a_card_is_told_from_the_numbers_after_it(resources):
+    assert mask_secrets(resources, "4111 1111 1111 1111 5555 5555 5555 4444 12/28") == "[secret] [secret] 12/28"
+
+
+def test_a_repeated_secret_is_found_each_time(resources):
+    text = "My password is Fern-7731. Is Fern-7731 hard to guess?"
+    assert [text[start:end] for start, end in find_secrets(resources, text)] == ["Fern-7731"] * 2
+
+
+def test_half_an_emoji_does_not_hide_a_secret(resources):
+    assert mask_secrets(resources, "\ud83d 密码是fern7731") == "\ud83d 密码是[secret]"
+
+
+def test_a_secret_at_the_end_of_a_long_message(resources):
+    padding = "password " * 20_000
+    assert mask_secrets(resources, f"{padding}\nPIN: 4821") == f"{padding}\nPIN: [secret]"
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
+def test_masking_twice_changes_nothing(resources, text):
+    masked = mask_secrets(resources, text)
+    assert mask_secrets(resources, masked) == masked
