@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from scripted import ScriptedModel
+from zhiji import Zhiji
 from zhiji.models.encoder import load_encoder
 from zhiji.resources import Resources
 from zhiji.settings import load_settings
@@ -28,3 +30,27 @@ def encoder(own_settings):
 @pytest.fixture(scope="session")
 def resources():
     return Resources()
+
+
+@pytest.fixture
+def store(tmp_path):
+    """Where an empty store can be opened."""
+    return str(tmp_path / "store")
+
+
+@pytest.fixture
+def z(store):
+    with Zhiji(store) as opened:
+        yield opened
+
+
+@pytest.fixture
+def mei(z):
+    return z.user("mei")
+
+
+@pytest.fixture
+def model():
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()

@@ -138,5 +138,96 @@ class Brief:
     learnt: tuple[Fact, ...] = ()
     preferences: dict[str, str] = field(default_factory=dict)
     language: str = "en"
+    id: str = ""
     message_id: str | None = None
     session: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Measurement:
+    """A height or a weight, as it was given."""
+
+    at: datetime
+    attribute: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Someone in the user's life. All but the name, relationship, gender and importance come from their facts."""
+
+    id: str
+    name: str | None
+    relationship: str | None
+    gender: str | None
+    importance: int
+    birthday: str | None = None
+    phone: str | None = None
+    email: str | None = None
+    notes: tuple[str, ...] = ()
+    health_notes: tuple[str, ...] = ()
+    growth: tuple[Measurement, ...] = ()
+    last_contact: datetime | None = None
+    interactions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Birthday:
+    """`person` is None for the user's own."""
+
+    on: date
+    person: Person | None
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    session: str
+    started: datetime
+    ended: datetime
+    messages: int
+    summary: str
+
+
+@dataclass(frozen=True, slots=True)
+class DatedMood:
+    at: datetime
+    mood: Mood
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """What `observe` did. `skipped` were known already, forgotten on request, or empty."""
+
+    added: int = 0
+    skipped: int = 0
+    facts: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """What was erased, or would be. `similar` only resembles the subject, and goes only with `similar=True`."""
+
+    facts: tuple[Fact, ...] = ()
+    messages: tuple[Message, ...] = ()
+    other: int = 0
+    similar: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RuleOutcome:
+    """Why an inference rule did or did not fire on a tool call."""
+
+    rule: str
+    attribute: str
+    fired: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Whether Zhiji is learning about a person, and on what terms. `consent` is None until they have answered."""
+
+    learning: bool
+    paused: bool
+    consent: bool | None
+    timezone: str | None

@@ -19,6 +19,12 @@ def config_folder() -> Path:
     return Path(os.environ.get("ZHIJI_CONFIG_DIR") or platformdirs.user_config_path("zhiji")).expanduser()
 
 
+def checked_url(url: str) -> str:
+    if not url.strip().lower().startswith(("http://", "https://")):
+        raise InvalidInputError("A base URL starts with http:// or https://, as in http://localhost:11434/v1.")
+    return url.strip().rstrip("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="ZHIJI_", env_ignore_empty=True, frozen=True, extra="forbid")
 
@@ -72,9 +78,7 @@ class Settings(BaseSettings):
     @field_validator("upstream", "recall_encoder_url")
     @classmethod
     def _http_url(cls, url: str | None) -> str | None:
-        if url and not url.lower().startswith(("http://", "https://")):
-            raise ValueError("it must start with http:// or https://, as in http://localhost:11434/v1")
-        return url and url.rstrip("/")
+        return url and checked_url(url)
 
     @field_validator("overrides")
     @classmethod

@@ -3,11 +3,13 @@
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import ClassVar
 
 from zhiji.memory.recall.trace import Trace
-from zhiji.records import Emotion, Role
+from zhiji.records import Emotion, Message, Mood, Role
 from zhiji.storage.shard import Record, Shard
+from zhiji.understand.text import fold
 
 CONVERSATION_GAP = timedelta(minutes=30)
 WITHHELD = "…"
@@ -22,11 +24,20 @@ class Episode(Record, frozen=True, kw_only=True):
     session: str
     order: int = 0  # breaks ties between messages with the same time
     name: str | None = None
-    mood: Emotion = Emotion.NEUTRAL
+    feeling: Mood | None = None  # None when there was nothing to read
+    request: str | None = None  # the fingerprint of the client request that brought it
     trace: Trace | None = None
     withheld: tuple[str, ...] = ()  # stretches that private or rejected facts keep out of recall
     outdated: bool = False
     states_fact: bool = False
+
+    @property
+    def mood(self) -> Emotion:
+        return self.feeling.label if self.feeling else Emotion.NEUTRAL
+
+    @property
+    def message(self) -> Message:
+        return Message(self.role, self.text, self.at, self.session, self.name, self.id)
 
     @property
     def visible(self) -> str:
@@ -34,6 +45,18 @@ class Episode(Record, frozen=True, kw_only=True):
         for stretch in self.withheld:
             text = text.replace(stretch, WITHHELD)
         return text
+
+
+class Unread(Record, frozen=True, kw_only=True):
+    """The message with this id has no trace yet, or one of only its start."""
+
+    KIND: ClassVar[str] = "unread"
+
+
+def rewrite(shard: Shard, episode: Episode, **changes: object) -> None:
+    """Changes what a message shows. Its trace is of the old text, so it leaves recall until it is read again."""
+    shard.update(episode, trace=None, **changes)
+    shard.put(Unread(id=episode.id))
 
 
 def _position(episode: Episode) -> tuple[datetime, int]:
@@ -50,9 +73,16 @@ class Timeline:
     def __init__(self, shard: Shard) -> None:
         self.episodes = sorted(shard.table(Episode), key=_position)
         self.sessions: dict[str, list[Episode]] = {}
+        self._names: set[str] = set()
         for episode in self.episodes:
             self.sessions.setdefault(episode.session, []).append(episode)
+            self._note_speaker(episode)
         self.next_order = max((episode.order for episode in self.episodes), default=0) + 1
+
+    @property
+    def speakers(self) -> set[str]:
+        """The folded names that the user's side has spoken under."""
+        return {fold(name) for name in self._names}
 
     @property
     def nbytes(self) -> int:
@@ -68,13 +98,26 @@ class Timeline:
             for row in (self.episodes, self.sessions.setdefault(new.session, [])):
                 insort(row, new, key=_position)
             self.next_order = max(self.next_order, new.order + 1)
+            self._note_speaker(new)
 
     def before(self, at: datetime, session: str | None = None) -> Iterator[Episode]:
         """Messages up to and including `at`, newest first."""
         row = self.episodes if session is None else self.sessions.get(session, [])
         return (row[index] for index in reversed(range(bisect_right(row, at, key=_time))))
 
+    def after(self, episode: Episode) -> Iterator[Episode]:
+        """The rest of its conversation."""
+        row = self.sessions[episode.session]
+        return (row[index] for index in range(bisect_right(row, _position(episode), key=_position), len(row)))
+
+    def replies_to(self, episode: Episode) -> list[Episode]:
+        return list(takewhile(lambda later: later.role != episode.role, self.after(episode)))
+
     def session_at(self, at: datetime) -> str:
         """The conversation under way, or a new one after thirty minutes' silence."""
         last = next(self.before(at), None)
         return last.session if last and at - last.at < CONVERSATION_GAP else at.isoformat(timespec="seconds")
+
+    def _note_speaker(self, episode: Episode) -> None:
+        if episode.name and episode.role == Role.USER:
+            self._names.add(episode.name)

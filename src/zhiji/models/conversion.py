@@ -42,17 +42,32 @@ class _Graph:
         self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def _linear(self, source: str, name: str) -> str:
+    def _product(self, source: str, weights: NDArray[np.float32], bias: NDArray[np.float32] | None = None) -> str:
         # Seven bits: processors without VNNI add two products in 16 bits, which eight would overflow.
-        weights, scale = _quantize(self.tensor(f"{name}.weight").T, axis=0, limit=64)
-        inputs = [
-            source,
-            self._constant(weights),
-            self._constant(scale),
-            "",
-            self._constant(self.tensor(f"{name}.bias")),
-        ]
+        levels, scale = _quantize(weights.T, axis=0, limit=64)
+        inputs = [source, self._constant(levels), self._constant(scale)]
+        if bias is not None:
+            inputs += ["", self._constant(bias)]
         return self._node("DynamicQuantizeMatMul", inputs, domain=FUSED)
+
+    def _linear(self, source: str, name: str) -> str:
+        return self._product(source, self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+
+    def _widen(self, source: str, layer: str) -> str:
+        """A few channels leave the norm far louder than the rest. Turning them down first saves the others' bits."""
+        gain = np.abs(self.tensor(f"{layer}.attention.output.LayerNorm.weight"))
+        loudness = np.maximum(gain / np.median(gain), 1)
+        levelled = self._node("Mul", [source, self._constant(1 / loudness)])
+        weights, bias = (self.tensor(f"{layer}.intermediate.dense.{part}") for part in ("weight", "bias"))
+        return self._node("FastGelu", [self._product(levelled, weights * loudness, bias)], domain=FUSED)
+
+    def _narrow(self, source: str, layer: str) -> str:
+        """Here it is a few tokens that are loud, so each token gets a scale of its own."""
+        lowest_gelu = self._constant(np.array([0.2], np.float32))
+        peak = self._node("Add", [self._node("ReduceMax", [source], axes=[-1]), lowest_gelu])
+        product = self._product(self._node("Div", [source, peak]), self.tensor(f"{layer}.output.dense.weight"))
+        bias = self._constant(self.tensor(f"{layer}.output.dense.bias"))
+        return self._node("Add", [self._node("Mul", [product, peak]), bias])
 
     def _normalize(self, name: str, source: str, skip: str | None = None) -> str:
         affine = [self._constant(self.tensor(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias")]
@@ -65,14 +80,13 @@ class _Graph:
         attended = self._node("MultiHeadAttention", projections, domain=FUSED, num_heads=heads)
         mixed = self._linear(attended, f"{name}.attention.output.dense")
         source = self._normalize(f"{name}.attention.output", mixed, source)
-        widened = self._node("FastGelu", [self._linear(source, f"{name}.intermediate.dense")], domain=FUSED)
-        return self._normalize(f"{name}.output", self._linear(widened, f"{name}.output.dense"), source)
+        return self._normalize(f"{name}.output", self._narrow(self._widen(source, name), name), source)
 
     def model(self) -> onnx.ModelProto:
         state = self._normalize("embeddings", "embedded")
         for layer in range(self._config["num_hidden_layers"]):
             state = self._layer(state, f"encoder.layer.{layer}")
-        shape = [1, "tokens", self._config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self._config["hidden_size"]]
         embedded, encoded = (helper.make_tensor_value_info(n, TensorProto.FLOAT, shape) for n in ("embedded", state))
         graph = helper.make_graph(self._nodes, "encoder", [embedded], [encoded], self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,10 @@ class Encoding:
         """The unit vector of `text[start:end]` in its context; None where nothing was encoded."""
         rows = self.rows(start, end)
         return unit(rows.sum(axis=0)) if len(rows) else None
+
+
+class TextEncoder(Protocol):
+    def encode(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Encoding]: ...
 
 
 def _locate(text: str, pieces: list[str]) -> tuple[list[int], list[int]]:

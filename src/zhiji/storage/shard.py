@@ -1,10 +1,13 @@
 """One person's records, decrypted, in memory."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
+
+from zhiji.storage.sealing import Key
 
 # Decoded records and their dictionaries take about this many times their packed size.
 _MEMORY_PER_PACKED_BYTE = 2
@@ -12,11 +15,16 @@ _MEMORY_PER_RECORD = 400
 _EMPTY_SHARD_BYTES = 16_000
 
 
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
 class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Something stored about a person. Records are packed by field name, so a new field needs only a default.
 
     A subclass names its `KIND`. One that a person has only once gives every field a default and is read with
-    `Shard.state`.
+    `Shard.state`; it must not hold the person's words, because forgetting deletes only records that have an id.
+    An id outlives its record, so it must not hold them either.
     """
 
     KIND: ClassVar[str]
@@ -71,8 +79,9 @@ class Table(Generic[R]):
 class Shard:
     """Use it only inside the `Store.read` or `Store.write` block that gave it."""
 
-    def __init__(self, fingerprint: Callable[[str], bytes]) -> None:
-        self.fingerprint = fingerprint  # a hash under this person's own key
+    def __init__(self, key: Key) -> None:
+        self.key = key
+        self.was_reset = False
         self.due: float | None = None  # when background work next needs this person, as a Unix time
         self.unsaved: dict[tuple[str, str], bytes | None] = {}
         self.must_scrub = False
@@ -84,6 +93,10 @@ class Shard:
     @property
     def nbytes(self) -> int:
         return self._record_bytes + sum(view.nbytes for view in self._views.values())
+
+    def fingerprint(self, text: str) -> str:
+        """A hash under this person's own key."""
+        return self.key.fingerprint(text).hex()
 
     def table(self, kind: type[R]) -> Table[R]:
         return Table(self._decoded(kind))
@@ -117,6 +130,11 @@ class Shard:
         """Asks that what this transaction deletes or overwrites also leave the database's free pages and log."""
         self.must_scrub = True
 
+    def reset(self) -> None:
+        """Erases everything, the person's key included. What is put afterwards is sealed under a new one."""
+        Shard.__init__(self, Key())
+        self.was_reset = self.must_scrub = True
+
     def load(self, kind: str, record_id: str, packed: bytes | None) -> None:
         """Takes a record, or its deletion, from the database."""
         if packed is not None:
@@ -129,7 +147,7 @@ class Shard:
             self._packed.setdefault(kind, {})[record_id] = packed
 
     def _count(self, kind: str, record_id: str, packed: bytes) -> None:
-        if record_id not in (self._records.get(kind) or self._packed.get(kind, ())):
+        if record_id not in self._records.get(kind, ()) and record_id not in self._packed.get(kind, ()):
             self._record_bytes += len(packed) * _MEMORY_PER_PACKED_BYTE + _MEMORY_PER_RECORD
 
     def _decoded(self, kind: type[R]) -> dict[str, R]:

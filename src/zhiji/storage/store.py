@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -38,14 +38,10 @@ _ROW = msgspec.msgpack.Decoder(tuple[str, str, bytes | None])
 
 @dataclass
 class _Loaded:
-    key: Key
+    shard: Shard
     wrapped_key: bytes
     version: int = 0
     counted_bytes: int = 0
-    shard: Shard = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.shard = Shard(self.key.fingerprint)
 
 
 class Store:
@@ -79,7 +75,7 @@ class Store:
                 loaded = self._checkout(connection, user_id, person, head) if head else None
             if loaded is None:
                 self._take(user_id)
-                yield Shard(Key().fingerprint)
+                yield Shard(Key())
                 return
             try:
                 yield loaded.shard
@@ -102,16 +98,6 @@ class Store:
         if must_scrub:
             self._scrub()
 
-    def erase(self, user_id: str) -> None:
-        """Removes the person and their key."""
-        person = self.key.fingerprint(user_id)
-        with self._lock(user_id), self.database.writing() as connection:
-            connection.execute(people.delete().where(people.c.id == person))
-            connection.execute(records.delete().where(records.c.person == person))
-            _owe_scrub(connection)
-            self._take(user_id)
-        self._scrub()
-
     def user_ids(self, *, due_by: float | None = None) -> list[str]:
         """Everyone, or those whose `Shard.due` has come, longest waiting first."""
         query = sa.select(people.c.id, people.c.sealed_name)
@@ -129,7 +115,7 @@ class Store:
         with self._guard:
             return self._locks.setdefault(user_id, threading.Lock())
 
-    def _advance(self, connection: sa.Connection, user_id: str, person: bytes) -> sa.Row[Any]:
+    def _advance(self, connection: sa.Connection, user_id: str, person: bytes) -> Any:
         """Raising the version also takes the person's row lock."""
         while (head := connection.execute(_ADVANCE, {"person_id": person}).first()) is None:
             key_id = connection.execute(sa.select(tables.store.c.master_key_id)).scalar_one()
@@ -144,24 +130,26 @@ class Store:
         return head
 
     def _checkout(
-        self, connection: sa.Connection, user_id: str, person: bytes, head: sa.Row[Any], own_steps: int = 0
+        self, connection: sa.Connection, user_id: str, person: bytes, head: Any, own_steps: int = 0
     ) -> _Loaded:
         version, key_id, wrapped_key, due = head
         loaded = self._take(user_id)
         # Another key means that the person was erased and began again; a lower version, that a backup was restored.
         if loaded is None or loaded.wrapped_key != wrapped_key or loaded.version > version - own_steps:
-            loaded = _Loaded(self.keyring.unwrap(key_id, wrapped_key, person), wrapped_key)
+            loaded = _Loaded(Shard(self.keyring.unwrap(key_id, wrapped_key, person)), wrapped_key)
         if loaded.version < version - own_steps:
             for slot, sealed in connection.execute(_CHANGES, {"person_id": person, "since": loaded.version}).all():
-                loaded.shard.load(*_ROW.decode(loaded.key.open(sealed, slot)))
+                loaded.shard.load(*_ROW.decode(loaded.shard.key.open(sealed, slot)))
         loaded.version, loaded.shard.due = version, due
         return loaded
 
-    def _save(self, connection: sa.Connection, person: bytes, loaded: _Loaded, head: sa.Row[Any]) -> None:
+    def _save(self, connection: sa.Connection, person: bytes, loaded: _Loaded, head: Any) -> None:
         shard, rows = loaded.shard, []
+        if shard.was_reset:
+            self._start_over(connection, person, loaded, head.master_key_id)
         for (kind, record_id), packed in shard.unsaved.items():
-            slot = loaded.key.fingerprint(f"{kind}/{record_id}")
-            sealed = loaded.key.seal(msgspec.msgpack.encode((kind, record_id, packed)), slot)
+            slot = shard.key.fingerprint(f"{kind}/{record_id}")
+            sealed = shard.key.seal(msgspec.msgpack.encode((kind, record_id, packed)), slot)
             rows.append({"person": person, "slot": slot, "version": loaded.version, "sealed": sealed})
         shard.unsaved.clear()
         if rows:
@@ -169,7 +157,16 @@ class Store:
         if shard.due != head.due:
             connection.execute(_SET_DUE, {"person_id": person, "next_due": shard.due})
         if shard.must_scrub:
-            _owe_scrub(connection)
+            connection.execute(tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1))
+
+    def _start_over(self, connection: sa.Connection, person: bytes, loaded: _Loaded, key_id: str) -> None:
+        loaded.shard.was_reset = False
+        loaded.wrapped_key = self.keyring.wrap(key_id, loaded.shard.key, person)
+        if loaded.shard.unsaved:
+            connection.execute(people.update().where(people.c.id == person).values(wrapped_key=loaded.wrapped_key))
+        else:
+            connection.execute(people.delete().where(people.c.id == person))
+        connection.execute(records.delete().where(records.c.person == person))
 
     def _scrub(self) -> None:
         with self.database.reading() as connection:
@@ -193,7 +190,3 @@ class Store:
             self._spare_bytes -= loaded.counted_bytes
             while self._spare_bytes < 0 and len(self._cache) > 1:
                 self._spare_bytes += self._cache.popitem(last=False)[1].counted_bytes
-
-
-def _owe_scrub(connection: sa.Connection) -> None:
-    connection.execute(tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1))

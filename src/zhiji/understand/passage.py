@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 
-from zhiji.models.encoder import Encoder, Encoding
+from zhiji.models.encoder import Encoding, TextEncoder
 from zhiji.records import Mood
 from zhiji.understand.text import Span, fold, language_of, sentences
 
@@ -31,7 +31,7 @@ class Context:
     known_names: dict[str, str] = field(default_factory=dict)  # a folded name of a person or pet -> its relationship
 
 
-def read_passages(encoder: Encoder, texts: Sequence[str], max_tokens: int | None = None) -> list[Passage]:
+def read_passages(encoder: TextEncoder, texts: Sequence[str], max_tokens: int | None = None) -> list[Passage]:
     folded = [fold(text) for text in texts]
     return [
         Passage(text, plain, language_of(plain), sentences(plain), encoding)

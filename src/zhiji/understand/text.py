@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -58,3 +59,31 @@ def language_of(text: str) -> str | None:
 
 def sentences(folded: str) -> list[Span]:
     return [Span(*match.span()) for match in _SENTENCE.finditer(folded)]
+
+
+def _joins_word(character: str) -> bool:
+    return character.isalnum() and character < "\u2e80"
+
+
+def occurrences(folded: str, term: str) -> Iterator[Span]:
+    """Where `term` stands as a whole word or its plural. Chinese has no spaces, so there any occurrence counts."""
+    start = folded.find(term) if term else -1
+    while start >= 0:
+        end = start + len(term)
+        if _joins_word(term[-1]):
+            end += next((len(ending) for ending in ("es", "s") if folded.startswith(ending, end)), 0)
+        open_before = _joins_word(term[0]) and _joins_word(folded[start - 1 : start])
+        open_after = _joins_word(term[-1]) and _joins_word(folded[end : end + 1])
+        if not open_before and not open_after:
+            yield Span(start, end)
+        start = folded.find(term, start + 1)
+
+
+def mentions(folded: str, term: str) -> bool:
+    return term in folded and any(occurrences(folded, term))
+
+
+def excerpt(text: str, characters: int) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: characters * 4].split())
+    return line if len(line) <= characters else f"{line[:characters].rstrip()}…"

@@ -1,0 +1,1 @@
+"""The groups of calls that hang off a `User`."""

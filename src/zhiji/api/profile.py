@@ -1,0 +1,128 @@
+"""Adding, correcting and removing facts."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from msgspec import structs
+
+from zhiji.api.base import Scoped, find
+from zhiji.errors import InvalidInputError
+from zhiji.memory import inference
+from zhiji.memory.facts import Statement, StoredFact, zone_of
+from zhiji.memory.merging import end_fact, merge
+from zhiji.memory.people import Contact, known_names
+from zhiji.memory.privacy import remove_fact, set_private
+from zhiji.memory.profile import attribute_of, public_fact
+from zhiji.memory.turns import drop_briefs
+from zhiji.pipeline.editing import set_value
+from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time
+from zhiji.pipeline.learning import learn
+from zhiji.records import Fact, Source
+from zhiji.storage.shard import Shard
+from zhiji.understand.claims import Claim
+from zhiji.understand.passage import Context
+
+_GUESS = 0.7
+
+
+class Profile(Scoped):
+    """`user.profile`. Calls that name a fact raise `NotFoundError` when there is none with that id."""
+
+    def add(
+        self, text: str, *, source: str = Source.MANUAL, confidence: float | None = None, at: datetime | None = None
+    ) -> list[Fact]:
+        """Stores the facts in a sentence, or the sentence whole when no typed fact is found in it.
+
+        With `source="inferred"` it is a guess, and waits for confirmation unless `confidence` is 0.8 or more.
+        """
+        text, at, origin = self._storable(text, "fact"), checked_time(at), checked_choice(source, Source, "source")
+        confidence = (_GUESS if origin == Source.INFERRED else 1.0) if confidence is None else confidence
+        if not 0 <= confidence <= 1:
+            raise InvalidInputError(f"The confidence must be from 0 to 1, not {confidence}.")
+        core = self._core
+        (passage,) = core.indexer.read([text])
+        with self._write() as shard:
+            core.require_learning(shard)
+            context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
+            claims = core.reader.facts.read(passage, context)
+            if len(claims) == 1:  # Nothing that was typed is lost to a shorter quote.
+                claims = [replace(claims[0], quote=text)]
+            if not any(claim.holds for claim in claims):
+                claims.append(Claim("note", text, text, confidence))
+            claims = [replace(claim, confidence=confidence, change=True) for claim in claims]
+            facts = [learn(core, shard, claim, passage, Statement(claim.quote, at), source=origin) for claim in claims]
+            return [self._public(shard, fact) for fact in facts if fact]
+
+    def set(self, attribute: str, value: str, *, person_id: str | None = None, at: datetime | None = None) -> Fact:
+        """Stores a value for an attribute such as `timezone` or `allergy`, of the user or of one of their people."""
+        attribute, value = checked_id(attribute, "attribute").strip().lower(), self._storable(value, "value")
+        with self._write() as shard:
+            self._core.require_learning(shard)
+            if person_id is not None:
+                find(shard, Contact, person_id, "person")
+            fact = set_value(self._core, shard, attribute, value, checked_time(at), person_id=person_id)
+            return self._public(shard, fact)
+
+    def get(self, fact_id: str) -> Fact:
+        with self._read() as shard:
+            return self._public(shard, _fact(shard, fact_id))
+
+    def edit(self, fact_id: str, value: str, *, at: datetime | None = None) -> Fact:
+        """Returns the fact that replaces it; the old one stays in its history."""
+        value, at = self._storable(value, "value"), checked_time(at)
+        with self._write() as shard:
+            old = _fact(shard, fact_id)
+            new = set_value(self._core, shard, old.attribute, value, at, person_id=old.person_id, like=old)
+            if new.id != old.id:
+                end_fact(shard, old, at, new.id)
+            if old.private:
+                new = set_private(shard, new, True)
+            drop_briefs(shard)
+            return self._public(shard, new)
+
+    def confirm(self, fact_id: str) -> Fact:
+        with self._write() as shard:
+            fact = structs.replace(_fact(shard, fact_id), source=Source.CONFIRMED, confidence=1.0)
+            fact = shard.update(fact, ended_at=None, replaced_by=None)
+            merge(shard, fact, attribute_of(self._core.resources, fact.attribute), change=True)
+            return self._public(shard, _fact(shard, fact_id))
+
+    def reject(self, fact_id: str, *, at: datetime | None = None) -> None:
+        """It was never true. What it replaced holds again, and a rejected yes-or-no guess becomes a firm "no"."""
+        with self._write() as shard:
+            fact = _fact(shard, fact_id)
+            inference.reject(shard, fact, attribute_of(self._core.resources, fact.attribute), checked_time(at))
+        self._core.indexer.catch_up(self._user_id)
+
+    def set_private(self, fact_id: str, private: bool = True) -> Fact:
+        """A private fact is listed, but its words reach no brief, recall, summary or hidden model call."""
+        with self._write() as shard:
+            fact = self._public(shard, set_private(shard, _fact(shard, fact_id), private))
+        self._core.indexer.catch_up(self._user_id)
+        return fact
+
+    def delete(self, fact_id: str) -> None:
+        """Erases the fact, and cuts its quote out of the stored messages."""
+        with self._write() as shard:
+            remove_fact(shard, _fact(shard, fact_id), erase_words=True)
+        self._core.indexer.catch_up(self._user_id)
+
+    def history(self, fact_id: str) -> list[Fact]:
+        """The fact with those that it replaced and those that replaced it, oldest first."""
+        with self._read() as shard:
+            facts, line = list(shard.table(StoredFact)), {fact_id: _fact(shard, fact_id)}
+            while linked := [fact for fact in facts if fact.id not in line and _is_linked(fact, line)]:
+                line |= {fact.id: fact for fact in linked}
+            ordered = sorted(line.values(), key=lambda fact: (fact.ended_at is None, fact.said.at))
+            return [self._public(shard, fact) for fact in ordered]
+
+    def _public(self, shard: Shard, fact: StoredFact) -> Fact:
+        return public_fact(self._core.resources, shard, fact)
+
+
+def _fact(shard: Shard, fact_id: str) -> StoredFact:
+    return find(shard, StoredFact, fact_id, "fact")
+
+
+def _is_linked(fact: StoredFact, line: dict[str, StoredFact]) -> bool:
+    return fact.replaced_by in line or any(known.replaced_by == fact.id for known in line.values())

@@ -1,0 +1,140 @@
+"""Picks the facts and past messages that bear on a turn."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from zhiji.companion.situation import Cue, Situation
+from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
+from zhiji.memory.profile import attribute_of
+from zhiji.memory.recall import related, search
+from zhiji.records import Kind, Source, Valence
+from zhiji.resources import Resources
+from zhiji.understand.claims import attributes, relationships
+from zhiji.understand.commands import Action
+from zhiji.understand.text import excerpt, fold, mentions
+
+_MOST_FACTS = 8
+_MOST_FACTS_OF_A_PERSON = 5
+_MOST_FACTS_ON_REQUEST = 40
+_MOST_EPISODES = 4
+_QUOTE_CHARACTERS = 160
+_EPISODE_CHARACTERS = 280
+_SCANNED_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class _Signs:
+    learning: str
+
+
+@cache
+def _learning_signs(resources: Resources) -> re.Pattern[str]:
+    return re.compile("|".join(signs.learning for signs in resources.load_all("signs", _Signs).values()))
+
+
+def safety_cues(situation: Situation) -> list[Cue]:
+    """The user's constraints, and the allergies of close family, whatever the subject and in either language."""
+    index = situation.shard.view(FactIndex)
+    names = [name for name, attribute in attributes(situation.resources).items() if attribute.safety]
+    family = [contact.id for contact in situation.shard.table(Contact) if contact.importance >= CLOSE_FAMILY]
+    facts = [fact for name in names for fact in _usable(situation, index.standing(None, name))]
+    facts += [fact for member in family for fact in _usable(situation, index.standing(member, "allergy"))]
+    return [
+        _fact_cue(situation, fact, "A safety constraint.", section="safety", required=fact.attribute == "allergy")
+        for fact in facts
+    ]
+
+
+def fact_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
+    cues = []
+    for why, facts in _candidates(situation):
+        for fact in _usable(situation, facts):
+            if fact.id not in shown:
+                shown = shown | {fact.id}
+                cues.append(_fact_cue(situation, fact, why))
+    return cues
+
+
+def episode_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
+    facts = [fact for fact_id in shown if (fact := situation.shard.table(StoredFact).get(fact_id or ""))]
+    hits = search(
+        situation.resources,
+        situation.shard,
+        situation.searchable,
+        at=situation.at,
+        zone=situation.zone,
+        limit=2 * _MOST_EPISODES,
+        exclude=[situation.episode.id] if situation.episode else [],
+        mood=situation.reading.mood,
+    )
+    cues = []
+    for hit in hits:
+        episode = hit.episode
+        quoted = sum(len(fact.said.quote) for fact in facts if fact.said.quote in episode.text)
+        adds_nothing = quoted > len(episode.text) / 2 or episode.text == situation.reading.passage.text
+        if hit.relevant and not episode.outdated and not adds_nothing:
+            data = {
+                "day": episode.at.astimezone(situation.zone).date(),
+                "role": episode.role,
+                "name": episode.name,
+                "text": excerpt(episode.visible, _EPISODE_CHARACTERS),
+            }
+            cues.append(Cue("episode", f"Recalled for this message (score {hit.score:.2f}).", data, episode.id))
+    return cues[:_MOST_EPISODES]
+
+
+def _usable(situation: Situation, facts: Iterable[StoredFact]) -> list[StoredFact]:
+    """Newest first."""
+    usable = (fact for fact in facts if fact.is_usable(attribute_of(situation.resources, fact.attribute), situation.at))
+    return sorted(usable, key=lambda fact: fact.said.at, reverse=True)
+
+
+def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
+    shard, reading = situation.shard, situation.reading
+    index, opening = shard.view(FactIndex), reading.passage.folded[:_SCANNED_CHARACTERS]
+    yield "What to call them.", index.standing(None, "nickname") + index.standing(None, "name")
+    if situation.outcome and situation.outcome.name == Action.SHOW:
+        for kind in Kind:
+            facts = [f for f in shard.table(StoredFact) if attribute_of(situation.resources, f.attribute).kind == kind]
+            yield "They asked what is known.", _usable(situation, facts)[:_MOST_FACTS_ON_REQUEST]
+    if reading.mood.valence == Valence.NEGATIVE:
+        yield "They seem upset.", index.standing(None, "comfort_style")
+    if (styles := index.standing(None, "learning_style")) and _learning_signs(situation.resources).search(opening):
+        yield "They are learning something.", styles
+    just_said = {fact.id for fact in situation.learnt if len(fact.statements) == 1}
+    for fact_id, score in related(situation.resources, index.meanings, reading.passage, limit=_MOST_FACTS):
+        if fact_id not in just_said:
+            yield f"Related to this message (score {score:.2f}).", [shard.table(StoredFact)[fact_id]]
+    for contact in shard.table(Contact):
+        if _is_mentioned(situation, contact, opening):
+            facts = _usable(situation, (fact for fact in index.about(contact.id) if fact.id not in just_said))
+            yield "This person is mentioned.", facts[:_MOST_FACTS_OF_A_PERSON]
+
+
+def _is_mentioned(situation: Situation, contact: Contact, folded: str) -> bool:
+    """Any of a hundred colleagues is "my colleague", so only family is found by relationship."""
+    if contact.name and mentions(folded, fold(contact.name)):
+        return True
+    kind = relationships(situation.resources).get(contact.relationship or "")
+    if kind is None or not (kind.single or kind.importance >= CLOSE_FAMILY):
+        return False
+    return any(mentions(folded, word) for word in kind.en + kind.zh)
+
+
+def _fact_cue(situation: Situation, fact: StoredFact, why: str, section: str = "fact", required: bool = False) -> Cue:
+    attribute = attribute_of(situation.resources, fact.attribute)
+    contact = situation.shard.table(Contact).get(fact.person_id or "")
+    relationship = label_of(contact, relationships(situation.resources), situation.language) if contact else ""
+    data = {
+        "who": " ".join(filter(None, [relationship, contact.name])) if contact else "",
+        "label": attribute.zh if situation.language == "zh" else attribute.en,
+        "value": excerpt(fact.value, _QUOTE_CHARACTERS),
+        "quote": excerpt(fact.said.quote, _QUOTE_CHARACTERS) if fact.source == Source.STATED else "",
+        "inferred": fact.source == Source.INFERRED,
+        "day": fact.said.at.astimezone(situation.zone).date(),
+        "on": fact.on,
+    }
+    return Cue(section, why, {"fact": data}, fact.id, required)

@@ -1,0 +1,82 @@
+"""Decides what a brief should hold, most important first."""
+
+from zhiji.companion.evidence import episode_cues, fact_cues, safety_cues
+from zhiji.companion.helplines import helplines
+from zhiji.companion.situation import Cue, Situation
+from zhiji.memory.controls import Asked, Controls, Question, set_controls
+from zhiji.memory.facts import zone_name
+from zhiji.records import Mood, Valence
+from zhiji.zones import parse_zone
+
+# Empathy scales with confidence times intensity.
+_STRONG_FEELING = 0.5
+_CLEAR_FEELING = 0.25
+
+
+def plan(situation: Situation) -> list[Cue]:
+    mood, settings = situation.reading.mood, situation.settings
+    cues = [*_risk_cues(situation), *safety_cues(situation)]
+    if situation.outcome:
+        outcome = situation.outcome
+        cues.append(Cue("control", "They asked for this.", {"name": outcome.name, **outcome.details}, required=True))
+    if settings.persona:
+        cues.append(Cue("persona", "The operator's persona.", {"text": settings.persona}, required=True))
+    if situation.preferences:
+        cues.append(Cue("preferences", "They asked for replies like this.", situation.preferences, required=True))
+    if not mood.crisis:
+        cues += _mood_cues(mood, quotable=situation.episode is not None)
+        cues += _standing_cues(situation)
+    cues.append(Cue("guidance", "Always given.", {"now": situation.at.astimezone(situation.zone)}, required=True))
+    if situation.outcome and situation.outcome.unstored:
+        return cues  # Recall would bring up the very things that they want gone.
+    cues += fact_cues(situation, {cue.ref for cue in cues})
+    return cues if mood.crisis else cues + episode_cues(situation, {cue.ref for cue in cues})
+
+
+def feeling_strength(mood: Mood) -> str:
+    weight = mood.confidence * mood.intensity
+    return "strong" if weight >= _STRONG_FEELING else "clear" if weight >= _CLEAR_FEELING else "mild"
+
+
+def _risk_cues(situation: Situation) -> list[Cue]:
+    mood = situation.reading.mood
+    if mood.crisis:
+        name = zone_name(situation.shard, situation.settings)
+        zone, region = parse_zone(name) if name else None, situation.settings.region
+        help_line = helplines(situation.resources, zone=zone, region=region, language=situation.language)
+        return [Cue("crisis", "The message signals suicide or self-harm.", {"help": help_line}, required=True)]
+    if mood.concern:
+        return [Cue("concern", "A weak signal of crisis.", required=True)]
+    if situation.shard.state(Controls).after_crisis(situation.at):
+        return [Cue("aftermath", "They were in crisis within the last 72 hours.", required=True)]
+    return []
+
+
+def _mood_cues(mood: Mood, *, quotable: bool) -> list[Cue]:
+    """Briefs are kept for a while, so the cause is left out of one whose message may not be."""
+    if mood.valence == Valence.NEUTRAL and not mood.strain:
+        return []
+    data = {
+        "label": mood.label,
+        "valence": mood.valence,
+        "strain": sorted(mood.strain),
+        "strength": feeling_strength(mood),
+        "cause": mood.cause if quotable else None,
+    }
+    return [Cue("mood", f"Read from this message (confidence {mood.confidence:.2f}).", data, required=True)]
+
+
+def _standing_cues(situation: Situation) -> list[Cue]:
+    """Whether they are being remembered, which the model must not misstate."""
+    shard, controls = situation.shard, situation.shard.state(Controls)
+    if situation.outcome and situation.outcome.name not in ("show", "company"):
+        return []
+    if controls.is_learning(situation.settings):
+        if controls.introduced:
+            return []
+        set_controls(shard, introduced=True)
+        return [Cue("introduction", "This is their first brief.", required=True)]
+    if controls.paused or controls.consent is False:
+        return [Cue("paused", "Learning is off.", required=True)]
+    set_controls(shard, question=Question(Asked.CONSENT, situation.at, situation.session))
+    return [Cue("consent", "The operator requires consent.", required=True)]

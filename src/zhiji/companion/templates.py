@@ -1,0 +1,43 @@
+"""Jinja templates, by version, name and language: templates/v1/brief.zh.j2."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from zhiji.errors import InvalidInputError
+from zhiji.resources import Resources
+
+if TYPE_CHECKING:
+    import jinja2
+
+BASE_VERSION = "v1"
+BASE_LANGUAGE = "en"
+
+
+class Templates:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._modules: dict[tuple[str, str, str], Any] = {}
+
+    def macros(self, name: str, language: str, version: str = BASE_VERSION) -> Any:
+        """A version needs only the files that differ from v1, and a language with no file gets English."""
+        import jinja2
+
+        if (name, language, version) not in self._modules:
+            choices = [f"{v}/{name}.{lang}.j2" for lang in (language, BASE_LANGUAGE) for v in (version, BASE_VERSION)]
+            try:
+                self._modules[name, language, version] = self._environment.select_template(choices).module
+            except jinja2.TemplateSyntaxError as error:
+                raise InvalidInputError(f"Cannot use {error.filename}, line {error.lineno}: {error}") from error
+        return self._modules[name, language, version]
+
+    @cached_property
+    def _environment(self) -> "jinja2.Environment":
+        import jinja2
+
+        folders = [folder / "templates" for folder in self._resources.folders]
+        return jinja2.Environment(
+            loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )

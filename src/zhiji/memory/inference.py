@@ -1,0 +1,109 @@
+"""Adds up what tool calls suggest."""
+
+from datetime import datetime
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from zhiji.memory.facts import FactIndex, Statement, StoredFact
+from zhiji.memory.merging import comparable, merge, reinstate_predecessors
+from zhiji.memory.privacy import remove_fact
+from zhiji.records import Source
+from zhiji.storage.shard import Record, Shard, new_id
+from zhiji.understand.claims import Attribute
+from zhiji.understand.tool_rules import Verdict
+
+_ONE_KEYWORD = 0.7
+_UNCORROBORATED_DISCOUNT = 0.1
+_WEIGHT_AFTER_CORRECTION = 0.5
+_ENOUGH_CALLS = 20
+
+
+class Evidence(Record, frozen=True, kw_only=True):
+    """What one rule, its id, has seen."""
+
+    KIND: ClassVar[str] = "evidence"
+
+    attribute: str
+    ceiling: float
+    at: datetime
+    keywords: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()  # fingerprints of the supporting words
+    corrections: int = 0
+    fact_id: str | None = None  # ties it to its fact, so that they are forgotten together
+
+
+def obstacle(shard: Shard, verdict: Verdict, attribute: Attribute, at: datetime) -> str | None:
+    """Why a rule that matches adds nothing for this person."""
+    current = _current(shard, verdict.rule.attribute, attribute, at)
+    if any(fact.source != Source.INFERRED and not fact.needs_confirmation(attribute) for fact in current):
+        return "The person's own word on this stands, and no inference overrides it."
+    seen = shard.table(Evidence).get(verdict.rule.id)
+    if current and seen and _call(shard, verdict) in seen.calls:
+        return "The same evidence has been counted already."
+    return None
+
+
+def infer(shard: Shard, verdict: Verdict, guess: StoredFact, attribute: Attribute) -> StoredFact | None:
+    """`guess` is the fact that the rule proposes; its confidence is worked out here."""
+    rule, at = verdict.rule, guess.said.at
+    if not _current(shard, rule.attribute, attribute, at):  # What was seen before has faded with its fact.
+        for stale in shard.view(FactIndex).standing(None, rule.attribute):
+            shard.update(stale, ended_at=stale.expires_at(attribute))
+        for evidence in _evidence(shard, rule.attribute):
+            shard.update(evidence, keywords=(), calls=())
+    seen = shard.table(Evidence).get(rule.id) or Evidence(id=rule.id, attribute=rule.attribute, ceiling=0, at=at)
+    seen = shard.update(
+        seen,
+        at=at,
+        ceiling=rule.confidence,
+        keywords=tuple(dict.fromkeys((*seen.keywords, *verdict.keywords))),
+        calls=(*seen.calls, _call(shard, verdict))[-_ENOUGH_CALLS:],
+    )
+    fact = merge(shard, replace(guess, confidence=_confidence(_evidence(shard, rule.attribute))), attribute)
+    shard.update(seen, fact_id=fact and fact.id)
+    return fact
+
+
+def weaken(shard: Shard, attribute: str) -> None:
+    """The rules behind a guess that the person has corrected count for less from now on."""
+    for evidence in _evidence(shard, attribute):
+        if evidence.calls:
+            shard.update(evidence, corrections=evidence.corrections + 1, keywords=(), calls=())
+
+
+def reject(shard: Shard, fact: StoredFact, attribute: Attribute, at: datetime) -> None:
+    """Removes a fact that was never true. A guessed "yes" leaves a firm "no", which no later inference overrides."""
+    reinstate_predecessors(shard, fact)
+    remove_fact(shard, fact, erase_words=False)
+    if fact.source == Source.INFERRED and fact.key == "yes":
+        weaken(shard, fact.attribute)
+        denial = StoredFact(
+            id=new_id(),
+            attribute=fact.attribute,
+            value="no",
+            key="no",
+            statements=(Statement("no", at),),
+            source=Source.CONFIRMED,
+            confidence=1.0,
+        )
+        merge(shard, denial, attribute, change=True)
+
+
+def _call(shard: Shard, verdict: Verdict) -> str:
+    return shard.fingerprint(comparable(verdict.quote))
+
+
+def _current(shard: Shard, name: str, attribute: Attribute, at: datetime) -> list[StoredFact]:
+    return [fact for fact in shard.view(FactIndex).standing(None, name) if fact.is_current(attribute, at)]
+
+
+def _evidence(shard: Shard, attribute: str) -> list[Evidence]:
+    return [evidence for evidence in shard.table(Evidence) if evidence.attribute == attribute]
+
+
+def _confidence(seen: list[Evidence]) -> float:
+    seen = [evidence for evidence in seen if evidence.calls]
+    ceiling = max(evidence.ceiling * _WEIGHT_AFTER_CORRECTION**evidence.corrections for evidence in seen)
+    pieces = sum(max(len(evidence.keywords), len(evidence.calls)) for evidence in seen)
+    return round(ceiling if pieces > 1 else max(0, min(_ONE_KEYWORD, ceiling - _UNCORROBORATED_DISCOUNT)), 3)

@@ -1,0 +1,128 @@
+"""Decides what a new statement does to what is already believed."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.records import USABLE_CONFIDENCE, Source
+from zhiji.storage.shard import Shard
+from zhiji.understand.claims import Attribute
+from zhiji.understand.text import fold, mentions
+
+_DOUBTFUL = 0.6
+_SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
+_KEPT_STATEMENTS = 50
+_AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
+
+
+def comparable(value: str) -> str:
+    return " ".join(fold(value).split()).strip(".,!。")
+
+
+def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool = False) -> StoredFact | None:
+    """Returns the fact as stored, or None when something said later has already overtaken it.
+
+    `change` is True when the speaker marked a change or a correction.
+    """
+    index = shard.view(FactIndex)
+    twins = [fact for fact in index.with_value(new.person_id, new.attribute, new.key) if fact.on == new.on]
+    twin = next((fact for fact in twins if fact.ended_at is None), None)
+    rivals = _rivals(index, new, attribute, change=change)
+    believed = [rival for rival in rivals if rival.source != Source.INFERRED and rival.confidence >= USABLE_CONFIDENCE]
+    if twin is None and (overtaken := _overtaken(index, new, believed)):
+        end_fact(shard, new, *overtaken)
+        return None
+    is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
+    if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
+        new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
+    fact = shard.put(_strengthened(twin, new) if twin else new)
+    if fact.confidence >= USABLE_CONFIDENCE:
+        for rival in rivals:
+            if change or rival.said.at <= fact.said.at or rival not in believed:
+                end_fact(shard, rival, fact.said.at, fact.id)
+    return fact
+
+
+def withdraw(shard: Shard, denial: StoredFact) -> None:
+    """Ends the facts that `denial` names, or with no value, all of its attribute."""
+    at = denial.said.at
+    for fact in shard.view(FactIndex).standing(denial.person_id, denial.attribute):
+        if fact.said.at <= at and _denies(denial.key, fact.key):
+            end_fact(shard, fact, at, denial.id)
+    # Kept so that an older statement, imported later, is known to be over.
+    shard.put(replace(denial, ended_at=at, replaced_by=denial.id, trace=None))
+
+
+def _denies(denied: str, key: str) -> bool:
+    return not denied or mentions(key, denied) or mentions(denied, key)
+
+
+def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: bool) -> list[StoredFact]:
+    """The standing facts that cannot hold together with the new one."""
+    if attribute.single:
+        return [fact for fact in index.standing(new.person_id, new.attribute) if fact.key != new.key]
+    if attribute.opposite is None:
+        return []
+    # Disliking iced coffee leaves liking coffee; disliking coffee does not leave liking iced coffee.
+    return [
+        fact
+        for fact in index.standing(new.person_id, attribute.opposite)
+        if mentions(fact.key, new.key) or (change and mentions(new.key, fact.key))
+    ]
+
+
+def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) -> tuple[datetime, str] | None:
+    """When, and by which fact, a statement that arrives late had stopped being true."""
+    if new.source in (Source.MANUAL, Source.CONFIRMED):
+        return None
+    if new.source == Source.INFERRED:
+        return (new.said.at, believed[0].id) if believed else None
+    denials = [
+        fact
+        for key in {new.key, ""}
+        for fact in index.with_value(new.person_id, new.attribute, key)
+        if fact.replaced_by == fact.id
+    ]
+    return min(((fact.said.at, fact.id) for fact in believed + denials if fact.said.at > new.said.at), default=None)
+
+
+def _strengthened(old: StoredFact, new: StoredFact) -> StoredFact:
+    confidence = max(old.confidence, new.confidence)
+    if new.source == Source.STATED and all(said.session != new.said.session for said in old.statements):
+        confidence = 1 - (1 - confidence) * _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT
+        # A joke told twice is still a joke.
+        if max(old.confidence, new.confidence) < USABLE_CONFIDENCE:
+            confidence = min(confidence, USABLE_CONFIDENCE - 0.01)
+    statements = sorted(dict.fromkeys((*old.statements, *new.statements)), key=lambda said: said.at)
+    return replace(
+        new if statements[-1] == new.said else old,
+        id=old.id,
+        private=old.private,
+        statements=tuple(statements[-_KEPT_STATEMENTS:]),
+        source=max(old.source, new.source, key=_AUTHORITY.index),
+        confidence=round(confidence, 3),
+    )
+
+
+def end_fact(shard: Shard, fact: StoredFact, at: datetime, successor: str | None) -> None:
+    shard.update(fact, ended_at=at, replaced_by=successor)
+    _mark_sources(shard, fact, outdated=True)
+
+
+def reinstate_predecessors(shard: Shard, mistake: StoredFact) -> None:
+    """What a mistaken fact replaced holds again, or passes to whatever replaced the mistake."""
+    successor = None if mistake.replaced_by == mistake.id else mistake.replaced_by
+    for fact in shard.table(StoredFact):
+        if fact.replaced_by == mistake.id != fact.id:
+            shard.update(fact, ended_at=mistake.ended_at if successor else None, replaced_by=successor)
+            _mark_sources(shard, fact, outdated=successor is not None)
+
+
+def _mark_sources(shard: Shard, fact: StoredFact, *, outdated: bool) -> None:
+    for said in fact.statements:
+        if episode := shard.table(Episode).get(said.message_id or ""):
+            replies = shard.view(Timeline).replies_to(episode)
+            for source in (episode, *(reply for reply in replies if mentions(fold(reply.text), fact.key))):
+                shard.update(source, outdated=outdated)

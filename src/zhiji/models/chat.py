@@ -1,0 +1,118 @@
+"""A client for any OpenAI-compatible chat endpoint."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from zhiji.errors import ChatModelError
+
+if TYPE_CHECKING:
+    import httpx
+
+T = TypeVar("T")
+ChatMessage = dict[str, Any]
+
+_PATIENCE_SECONDS = 120.0
+_THINKING = re.compile(r"^\s*<think>.*?(</think>|$)", re.DOTALL)
+
+
+@cache
+def http_client() -> "httpx.Client":
+    import httpx
+
+    return httpx.Client(limits=httpx.Limits(max_connections=None))
+
+
+def authorization(key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply).strip()
+
+
+@dataclass(frozen=True)
+class ChatModel:
+    url: str
+    name: str | None = None
+    key: str | None = field(default=None, repr=False)
+
+    def stream(
+        self, messages: Sequence[ChatMessage], *, temperature: float | None = None, deadline: float | None = None
+    ) -> Iterator[str]:
+        """`deadline` bounds the whole call, in seconds. Closing the iterator cancels it."""
+        body = {"model": self.name, "messages": messages, "stream": True, "temperature": temperature}
+        began = time.monotonic()
+        with self._post({name: value for name, value in body.items() if value is not None}, deadline) as response:
+            finished = False
+            for line in _lines(response):
+                if deadline and time.monotonic() - began > deadline:
+                    raise ChatModelError(f"The chat model took longer than {deadline:g} s.")
+                if not line.startswith(b"data:"):
+                    continue
+                if line[5:].strip() == b"[DONE]":
+                    return
+                text, ends = _delta(line[5:])
+                finished |= ends
+                if text:
+                    yield text
+            if not finished:
+                raise ChatModelError("The chat model's reply was cut off.")
+
+    def complete(
+        self, messages: Sequence[ChatMessage], *, temperature: float | None = None, deadline: float | None = None
+    ) -> str:
+        return without_thinking("".join(self.stream(messages, temperature=temperature, deadline=deadline)))
+
+    def ask_json(self, prompt: str, shape: type[T], *, deadline: float | None = None) -> T | None:
+        """None when the answer cannot be read as `shape`, even without the fences and prose that small models add."""
+        import json_repair
+
+        answer = self.complete([{"role": "user", "content": prompt}], deadline=deadline)
+        try:
+            return msgspec.convert(json_repair.loads(answer), shape, strict=False)
+        except (msgspec.ValidationError, ValueError, RecursionError):
+            return None
+
+    @contextmanager
+    def _post(self, body: dict[str, Any], deadline: float | None) -> Iterator["httpx.Response"]:
+        import httpx
+
+        url, timeout = f"{self.url}/chat/completions", deadline or _PATIENCE_SECONDS
+        try:
+            with http_client().stream(
+                "POST", url, json=body, headers=authorization(self.key), timeout=timeout
+            ) as response:
+                if not response.is_success:
+                    detail = response.read()[:300].decode(errors="replace")
+                    raise ChatModelError(f"The chat model answered {response.status_code}: {detail}")
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ChatModelError(f"Cannot reach the chat model at {self.url} ({type(error).__name__}).") from error
+
+
+def _lines(response: "httpx.Response") -> Iterator[bytes]:
+    """`iter_lines` would also break at U+2028, which JSON allows inside a string."""
+    rest = b""
+    for chunk in response.iter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines
+    yield rest
+
+
+def _delta(data: bytes) -> tuple[str, bool]:
+    try:
+        event = json.loads(data)
+        if event.get("error"):
+            raise ChatModelError(f"The chat model failed mid-reply: {str(event['error'])[:300]}")
+        choice = (event.get("choices") or [{}])[0]
+        return (choice.get("delta") or {}).get("content") or "", bool(choice.get("finish_reason"))
+    except (ValueError, AttributeError) as error:
+        raise ChatModelError("The chat model's stream is not in the OpenAI format.") from error

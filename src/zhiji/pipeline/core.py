@@ -1,0 +1,84 @@
+"""What every step shares."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+from zhiji.companion.templates import Templates
+from zhiji.errors import NotLearningError
+from zhiji.memory.controls import Controls
+from zhiji.models.chat import ChatModel
+from zhiji.pipeline.background import Background
+from zhiji.pipeline.indexing import Indexer
+from zhiji.pipeline.inputs import Masker
+from zhiji.resources import Resources
+from zhiji.settings import Settings
+from zhiji.storage.shard import Record, Shard
+from zhiji.storage.store import OPERATOR, Store
+from zhiji.understand.reading import Reader
+from zhiji.understand.tool_rules import ToolRules
+
+
+class SavedModel(Record, frozen=True, kw_only=True):
+    """A chat model that the operator connected at run time. One named in the settings comes first."""
+
+    KIND: ClassVar[str] = "saved_model"
+
+    url: str | None = None
+    name: str | None = None
+    key: str | None = None
+
+
+class Core:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.resources = Resources(settings.overrides)
+        self.templates = Templates(self.resources)
+        self.masker = Masker(self.resources)
+        self.store = Store(settings)
+        self.indexer = Indexer(settings, self.resources, self.store)
+        self.background = Background()
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.resources)
+
+    @cached_property
+    def tool_rules(self) -> ToolRules:
+        return ToolRules(self.resources)
+
+    def chat_model(self) -> ChatModel | None:
+        """Call it outside any person's transaction."""
+        settings = self.settings
+        if settings.upstream:
+            key = settings.upstream_key.get_secret_value() if settings.upstream_key else None
+            return ChatModel(settings.upstream, settings.model, key)
+        with self.store.read(OPERATOR) as shard:
+            saved = shard.state(SavedModel)
+        return ChatModel(saved.url, saved.name, saved.key) if saved.url else None
+
+    def hidden_model(self) -> ChatModel | None:
+        """The model for calls that the person does not see."""
+        model = self.chat_model()
+        return model and replace(model, name=self.settings.small_model or model.name)
+
+    def is_learning(self, shard: Shard) -> bool:
+        return shard.state(Controls).is_learning(self.settings)
+
+    def require_learning(self, shard: Shard) -> None:
+        if not self.is_learning(shard):
+            paused = shard.state(Controls).paused
+            cause = "has paused learning; resume it" if paused else "has not consented to being remembered; ask them"
+            raise NotLearningError(f"Nothing was stored. This person {cause} first.")
+
+    def index_later(self, user_id: str) -> None:
+        self.background.run(self._index_batch, user_id)
+
+    def close(self) -> None:
+        self.background.close()
+        self.store.close()
+
+    def _index_batch(self, user_id: str) -> None:
+        _, left = self.indexer.step(user_id)
+        if left:
+            self.index_later(user_id)

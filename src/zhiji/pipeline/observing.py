@@ -1,0 +1,123 @@
+"""Learns from history in bulk."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from zhiji.errors import InvalidInputError
+from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.facts import FactIndex
+from zhiji.memory.forgetting import Erased, erased_message_id
+from zhiji.pipeline.core import Core
+from zhiji.pipeline.indexing import MESSAGE_TOKENS, Progress
+from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time, clean_text, optional_id
+from zhiji.pipeline.learning import context_of, remember
+from zhiji.records import Message, Mood, Observed, Role
+from zhiji.storage.shard import Shard
+from zhiji.understand.claims import Someone
+from zhiji.understand.preferences import Preferences
+from zhiji.understand.reading import Reading
+from zhiji.understand.text import fold
+
+_BATCH_MESSAGES = 256
+_BATCH_CHARACTERS = 200_000
+
+
+def observe(core: Core, user_id: str, messages: Iterable[Message], progress: Progress | None = None) -> Observed:
+    """Everything is checked before anything is stored; then each batch is a transaction of its own."""
+    checked = [_checked(core, user_id, message, number) for number, message in enumerate(messages, 1)]
+    checked.sort(key=lambda message: message.at)
+    speakers = {fold(message.name) for message in checked if message.name and message.role == Role.USER}
+    added, facts, done = 0, set[str](), 0
+    for batch in _batches(checked):
+        stored, learnt = _observe_batch(core, user_id, batch, speakers)
+        added, facts, done = added + stored, facts | learnt, done + len(batch)
+        if progress:
+            progress(done, len(checked))
+    core.indexer.catch_up(user_id)
+    return Observed(added, len(checked) - added, len(facts))
+
+
+def _checked(core: Core, user_id: str, message: Message, number: int) -> Message:
+    try:
+        if not isinstance(message, Message) or message.at is None:
+            raise InvalidInputError("It must be a zhiji.Message with a role, a text and a time.")
+        role = checked_choice(message.role, Role, "role")
+        return Message(
+            role=role,
+            text=core.masker.mask(user_id, role, clean_text(message.text)),
+            at=checked_time(message.at),
+            session=optional_id(message.session, "session"),
+            name=optional_id(message.name, "name"),
+            id=None if message.id is None else checked_id(message.id, "id"),
+        )
+    except InvalidInputError as error:
+        raise type(error)(f"Message {number}: {error}") from None
+
+
+def _batches(messages: list[Message]) -> Iterator[list[Message]]:
+    batch: list[Message] = []
+    characters = 0
+    for message in messages:
+        batch.append(message)
+        characters += len(message.text)
+        if len(batch) == _BATCH_MESSAGES or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _id_of(shard: Shard, message: Message) -> str:
+    return message.id or shard.fingerprint(f"{message.at.timestamp()} {message.role} {message.name} {message.text}")
+
+
+def _is_new(shard: Shard, message: Message) -> bool:
+    if not message.text or _id_of(shard, message) in shard.table(Episode):
+        return False
+    erased = shard.table(Erased)
+    return not len(erased) or erased_message_id(shard, message.role, message.text) not in erased
+
+
+def _observe_batch(core: Core, user_id: str, batch: list[Message], speakers: set[str]) -> tuple[int, set[str]]:
+    with core.store.read(user_id) as shard:
+        core.require_learning(shard)
+        batch = [message for message in batch if _is_new(shard, message)]
+    if not batch:
+        return 0, set()
+    passages = core.indexer.read([message.text for message in batch], MESSAGE_TOKENS)
+    searchable = core.indexer.for_recall(passages, MESSAGE_TOKENS)
+    added, learnt = 0, set[str]()
+    with core.store.write(user_id) as shard:
+        core.require_learning(shard)
+        core.indexer.adopt(shard)
+        timeline = shard.view(Timeline)
+        for message, passage, for_recall in zip(batch, passages, searchable, strict=True):
+            if not _is_new(shard, message):
+                continue
+            session = message.session or timeline.session_at(message.at)
+            reading = None
+            if message.role == Role.USER:
+                reading = core.reader.read(passage, context_of(core, shard, message.at, session))
+                if message.name and not _is_the_user(shard, user_id, message.name, speakers):
+                    reading = _as_said_by(message.name, reading)
+            _, facts = remember(
+                core, shard, replace(message, id=_id_of(shard, message), session=session), for_recall, reading
+            )
+            added += 1
+            learnt.update(fact.id for fact in facts)
+    return added, learnt
+
+
+def _is_the_user(shard: Shard, user_id: str, name: str, speakers: set[str]) -> bool:
+    """A named speaker is the user when the name is theirs, or when the log has no other."""
+    index = shard.view(FactIndex)
+    own = [user_id, index.value(None, "name"), index.value(None, "nickname")]
+    if fold(name) in {fold(known) for known in own if known}:
+        return True
+    return len(speakers | shard.view(Timeline).speakers) == 1
+
+
+def _as_said_by(name: str, reading: Reading) -> Reading:
+    """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
+    claims = [replace(claim, about=Someone(name=name)) for claim in reading.claims if claim.about is None]
+    return replace(reading, claims=claims, preferences=Preferences(), mood=Mood())
