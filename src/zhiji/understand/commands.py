@@ -127,7 +127,7 @@ def _forgetting(book: Phrasebook, clause: Directive, moves_on: bool, asked: bool
             subject = _subject(book, clause, kept(match))
             if not subject or (at_hand and wording != "forget") or book["only_for_now"].search(clause.clause):
                 return None
-            return Command(Action.FORGET, subject, sure and not at_hand)
+            return Command(Action.FORGET, subject, sure and not at_hand and not book["wordy"].match(subject))
     return None
 
 

@@ -59,7 +59,7 @@ def _blank_borrowed(folded: str, own: list[Span]) -> str:
 
 
 def _of_sentence(books: list[Phrasebook], sentence: str, typed: str) -> Iterator[Directive]:
-    for start, end in _between_breaks(sentence):
+    for start, end in _between_breaks(books, sentence):
         words = [word.span() for word in _WORD.finditer(sentence, start, end)]
         clause, as_typed = (" ".join(text[a:b] for a, b in words) for text in (sentence, typed))
         core = _core(books, clause) if len(clause) <= _LONGEST_CLAUSE else Span(0, 0)
@@ -69,11 +69,12 @@ def _of_sentence(books: list[Phrasebook], sentence: str, typed: str) -> Iterator
                 return
 
 
-def _between_breaks(sentence: str) -> Iterator[Span]:
+def _between_breaks(books: list[Phrasebook], sentence: str) -> Iterator[Span]:
+    breaks = [_BREAK, *(book["joint"] for book in books)]
     start = 0
-    for mark in _BREAK.finditer(sentence):
-        yield Span(start, mark.start())
-        start = mark.end()
+    for mark in sorted(Span(*match.span()) for pattern in breaks for match in pattern.finditer(sentence)):
+        yield Span(start, mark.start)
+        start = mark.end
     yield Span(start, len(sentence))
 
 
