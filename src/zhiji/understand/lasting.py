@@ -1,10 +1,14 @@
 """Whether a clause says something lasting about its speaker, what kind of thing that is, and its topic."""
 
 from dataclasses import dataclass
+from functools import cache
 
-from zhiji.models.encoder import Vector
+import numpy as np
+
+from zhiji.models.encoder import Vector, unit
 from zhiji.records import Kind
 from zhiji.resources import Resources
+from zhiji.understand.cued import compiled
 from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
@@ -15,6 +19,7 @@ PASSING = "none"
 OTHER_TOPIC = "other"
 
 _EDGES = " \n\t,.!;:。、~"
+_LONGEST_CLAUSE = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +31,25 @@ class Lasting:
     topic: str
 
 
-def clause_features(passage: Passage, span: Span) -> tuple[Vector, str] | None:
-    """What the heads see, in training and in use; None where nothing was encoded."""
-    text = passage.folded[span.start : span.end].rstrip(_EDGES)
-    vector = passage.encoding.pool(span.start, span.start + len(text)) if text else None
-    return None if vector is None else (vector, text)
+@cache
+def _word_classes(resources: Resources) -> dict[str, str]:
+    classes = resources.load("heads/lasting.toml", dict[str, dict[str, str]])
+    return {name: "|".join(patterns.values()) for name, patterns in classes.items()}
+
+
+def clause_features(resources: Resources, passage: Passage, span: Span) -> tuple[Vector, str] | None:
+    """What the lasting head sees, in training and in use; None where nothing was encoded."""
+    text = passage.folded[span.start : min(span.end, span.start + _LONGEST_CLAUSE)].rstrip(_EDGES)
+    rows = passage.encoding.rows(span.start, span.start + len(text))
+    if not text or not len(rows):
+        return None
+    clause = unit(rows.sum(axis=0))
+    # Every token takes on the meaning of its whole message, so what is the clause's own shows in differences.
+    opening, contrast = unit(rows[:2].sum(axis=0)) - clause, clause - passage.encoding.vector
+    found = {name: bool(compiled(pattern).search(text)) for name, pattern in _word_classes(resources).items()}
+    classes = np.array(list(found.values())) / 2
+    parts = clause, 2 * opening, 2 * contrast, classes, classes * found.get("speaker_first", False)
+    return np.concatenate(parts, dtype=np.float32), text
 
 
 class LastingReader:
@@ -38,17 +57,17 @@ class LastingReader:
         self._resources = resources
 
     def read(self, passage: Passage, span: Span) -> Lasting:
-        features = clause_features(passage, span)
+        features = clause_features(self._resources, passage, span)
         if features is None:
             return Lasting(0.0, Kind.IDENTITY, OTHER_TOPIC)
-        probability = 1 - load_head(self._resources, "lasting").predict(*features)[PASSING]
-        return Lasting(probability, Kind(self._likeliest("lasting_kind", features)), self._likeliest("topic", features))
+        kinds = load_head(self._resources, "lasting").predict(*features)
+        probability = 1 - kinds.pop(PASSING)
+        return Lasting(probability, Kind(max(kinds, key=kinds.__getitem__)), self.topic(passage, span))
 
     def topic(self, passage: Passage, span: Span) -> str:
         """Of any stretch of text, lasting or not."""
-        features = clause_features(passage, span)
-        return self._likeliest("topic", features) if features else OTHER_TOPIC
-
-    def _likeliest(self, head: str, features: tuple[Vector, str]) -> str:
-        probabilities = load_head(self._resources, head).predict(*features)
-        return max(probabilities, key=probabilities.__getitem__)
+        vector = passage.encoding.pool(*span)
+        if vector is None:
+            return OTHER_TOPIC
+        topics = load_head(self._resources, "topic").predict(vector, passage.folded[span.start : span.end])
+        return max(topics, key=topics.__getitem__)
