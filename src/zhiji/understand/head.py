@@ -55,12 +55,16 @@ class Head:
 
     def predict(self, vector: Vector, folded: str) -> dict[str, float]:
         """The probability of each label. `vector` must be built as it was when the head was fitted."""
+        return self.predict_hashed(vector, hash_ngrams(folded))
+
+    def predict_hashed(self, vector: Vector, grams: Hashes) -> dict[str, float]:
+        """As `predict`, for a caller that shows one text to several heads."""
         if len(vector) != len(self.dense_weights):
             raise InvalidInputError(
                 f"This head takes {len(self.dense_weights)} features, not {len(vector)}. "
                 "Refit it after changing the encoder or its features."
             )
-        known, values = self.vocabulary.weigh(hash_ngrams(folded))
+        known, values = self.vocabulary.weigh(grams)
         scores = vector @ self.dense_weights + values @ self.gram_weights[known] + self.bias
         odds = np.exp(scores - scores.max())
         return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
