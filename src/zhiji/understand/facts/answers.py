@@ -40,7 +40,7 @@ def yes_or_no(clause: Clause) -> str | None:
 
 def answer_in(clause: Clause) -> Span | None:
     """The clause without "oh, it's" and "will do", unless it dodges the question or is too long to be an answer."""
-    if clause.question or len(clause.folded) > LONGEST_ANSWER or clause.grammar["dodging"].search(clause.folded):
+    if clause.question or len(clause.folded) > LONGEST_ANSWER or clause.says("dodging"):
         return None
     found = clause.grammar["answer"].fullmatch(clause.folded)
     return Span(*found.span("value")) if found else None

@@ -11,6 +11,7 @@ from zhiji.understand.text import HAN, Span, sentences
 
 # Longer than anything a person says in one breath; what follows in the same clause is not read.
 LONGEST_CLAUSE = 400
+LONGEST_LEAD = 20
 
 _HAN = re.compile(f"[{HAN}]")
 _TWO_WORDS = re.compile("[a-z]['a-z]* +[a-z]")
@@ -28,9 +29,14 @@ class Clause:
     sentence: Span
     joined: bool  # by "and" or "but", so it may share the subject of the clause before
     question: bool
+    lead: str  # the last few words before it in its sentence
 
-    def span(self, start: int = 0, end: int | None = None) -> Span:
-        return Span(self.start + start, self.start + (len(self.folded) if end is None else end))
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.start + len(self.folded))
+
+    def says(self, word_class: str) -> bool:
+        return self.grammar[word_class].search(self.folded) is not None
 
 
 def clauses(resources: Resources, passage: Passage, own_words: list[Span]) -> Iterator[Clause]:
@@ -41,9 +47,9 @@ def clauses(resources: Resources, passage: Passage, own_words: list[Span]) -> It
             for clause in _split(resources, passage, sentence):
                 if clause.grammar["imagining"].match(clause.folded):
                     return
-                if not clause.grammar["wishing"].search(clause.folded):
+                if not clause.says("wishing"):
                     yield clause
-                if clause.grammar["supposing"].search(clause.folded):
+                if clause.says("supposing"):
                     break
 
 
@@ -57,23 +63,24 @@ def _split(resources: Resources, passage: Passage, sentence: Span) -> Iterator[C
     folded = passage.folded[sentence.start : sentence.end]
     grammars = grammars_of(resources, folded)
     start, joined = 0, False
-    for cut, resume, joins in [*_breaks(grammars, folded), (len(folded), len(folded), False)]:
+    for cut, resume, kind in [*_breaks(grammars, folded), (len(folded), len(folded), "")]:
         if content := _CONTENT.search(folded, start, min(cut, start + LONGEST_CLAUSE)):
-            grammar = _grammar_for(grammars, content[0])
-            marked = "?" in folded[content.end() : resume]
-            question = marked or bool(grammar["asking"].search(content[0]))
-            at = sentence.start + content.start()
-            yield Clause(grammar, content[0], passage.text[at : at + len(content[0])], at, sentence, joined, question)
+            words, at = content[0], sentence.start + content.start()
+            grammar = _grammar_for(grammars, words)
+            # In 糖尿病有什么症状, what stands before the question is its topic. After 我, it is a statement.
+            is_topic = kind == "asks" and not grammar["personal"].search(words)
+            question = is_topic or "?" in folded[content.end() : resume] or bool(grammar["asking"].search(words))
+            lead = folded[max(content.start() - LONGEST_LEAD, 0) : content.start()]
+            yield Clause(grammar, words, passage.text[at : at + len(words)], at, sentence, joined, question, lead)
             joined = False
-        start, joined = max(start, resume), joined or joins
+        start, joined = max(start, resume), joined or kind == "shares"
 
 
-def _breaks(grammars: list[Grammar], folded: str) -> list[tuple[int, int, bool]]:
+def _breaks(grammars: list[Grammar], folded: str) -> list[tuple[int, int, str]]:
     """In mixed text, a comma is judged by the first language and the others add only their own words."""
     found = [*grammars[0]["pause"].finditer(folded)]
     found += [match for grammar in grammars for match in grammar["joint"].finditer(folded)]
-    groups = [(match.span(), match.groupdict()) for match in found]
-    return sorted((*span, bool(named.get("shares"))) for span, named in groups if not named.get("keeps"))
+    return sorted((*match.span(), match.lastgroup or "") for match in found if match.lastgroup != "keeps")
 
 
 def _grammar_for(grammars: list[Grammar], clause: str) -> Grammar:

@@ -41,6 +41,7 @@ class Rule:
     change: bool = False
     ends: tuple[str, ...] = ()
     weak: bool = False
+    sure: bool = False
     dated: bool = False
 
 

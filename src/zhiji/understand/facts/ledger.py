@@ -28,9 +28,13 @@ class Ledger:
     def __len__(self) -> int:
         return len(self._entries)
 
+    @property
+    def last_attribute(self) -> str:
+        return self._entries[-1][1].attribute
+
     def judge(self, clause: Clause) -> Lasting:
         if clause.start not in self._judged:
-            self._judged[clause.start] = self._lasting.read(self._passage, clause.span())
+            self._judged[clause.start] = self._lasting.read(self._passage, clause.span)
         return self._judged[clause.start]
 
     def add(
@@ -44,6 +48,8 @@ class Ledger:
         confidence: float = STATED,
         on: date | None = None,
     ) -> None:
+        if self._repeats_latest(clause, attribute, value):
+            return
         claim = Claim(
             attribute,
             value,
@@ -56,6 +62,13 @@ class Ledger:
             on=on,
         )
         self._entries.append((clause.sentence, claim))
+
+    def _repeats_latest(self, clause: Clause, attribute: str, value: str) -> bool:
+        """The mention "my cat" adds nothing to "my cat Biscuit"."""
+        if attribute != "pets" or not self._entries:
+            return False
+        sentence, latest = self._entries[-1]
+        return sentence == clause.sentence and latest.attribute == attribute and value in latest.value
 
     def doubt_latest(self, clause: Clause, confidence: float) -> None:
         """A "just kidding" covers its own sentence, or the one before when it stands alone."""

@@ -30,6 +30,7 @@ class Stance:
     at: int = 0
     start: int = 0
     stated: bool = False  # the subject was said, in this clause or in the one it is joined to
+    named: bool = False  # the subject was said in this very clause
     denied: bool = False
     past: bool = False
     future: bool = False
@@ -72,7 +73,8 @@ def skip_gap(clause: Clause, at: int) -> int:
 
 def _after_subject(clause: Clause, stance: Stance, mention: Mention) -> Stance:
     places = PET if mention.subject is Party.PET else OWN if mention.owns else VERB
-    return replace(stance, subject=mention.subject, places=places, at=skip_gap(clause, mention.span.end), stated=True)
+    at = skip_gap(clause, mention.span.end)
+    return replace(stance, subject=mention.subject, places=places, at=at, stated=True, named=True)
 
 
 def _first_accepted(clause: Clause, stance: Stance, accept: Accept) -> Stance | None:
@@ -98,8 +100,7 @@ def _coloured(stance: Stance, step: Step, at: int) -> Stance:
         stance,
         at=at,
         start=at if step.filler and stance.start == stance.at else stance.start,
-        # "Is" moves on to other rules only after a subject: "is a nurse..." alone opens a question.
-        places=step.then if step.then and stance.places != PET and (stance.stated or stance.at) else stance.places,
+        places=step.then if step.then and stance.places != PET else stance.places,
         denied=stance.denied or step.denies,
         past=step.past or (stance.past and not step.change),
         future=stance.future or step.future,

@@ -43,6 +43,8 @@ class Cast:
             return Mention(Party.SPEAKER, Span(*found.span()))
         if mention := self.person_at(clause, at):
             return mention
+        if found := grammar["outsider"].match(folded, at):
+            return Mention(Party.STRANGER, Span(*found.span()))
         if found := grammar["own_pet"].match(folded, at):
             return Mention(Party.PET, Span(*found.span()))
         if found := grammar["speaker"].match(folded, at):
@@ -69,6 +71,9 @@ class Cast:
         if beside and is_name(grammar, beside["value"], name := clause.text[slice(*beside.span("value"))]):
             return Mention(Someone(relationship, name), Span(found.start(), beside.end()))
         return Mention(Someone(relationship), Span(*found.span()))
+
+    def relatives_in(self, clause: Clause) -> list[Mention]:
+        return [self.relative(clause, found) for found in clause.grammar["any_relative"].finditer(clause.folded)]
 
     def note(self, subject: Subject) -> None:
         if subject is Party.SPEAKER:
