@@ -6,7 +6,7 @@ from zhiji.api.base import Scoped, find
 from zhiji.errors import InvalidInputError
 from zhiji.memory.facts import FactIndex, zone_of
 from zhiji.memory.merging import end_fact
-from zhiji.memory.people import CLOSE_FAMILY, Contact, resolve
+from zhiji.memory.people import CLOSE_FAMILY, Contact, relationship_named, resolve
 from zhiji.memory.privacy import remove_fact
 from zhiji.memory.profile import public_person
 from zhiji.pipeline.editing import set_value
@@ -15,7 +15,6 @@ from zhiji.records import Birthday, Person
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Someone, relationships
 from zhiji.understand.dates import next_birthday
-from zhiji.understand.text import fold
 
 # The details that `add` and `edit` take, and the attribute of the fact that each is stored as.
 DETAILS = {
@@ -123,12 +122,11 @@ class People(Scoped):
         return self._public(shard, contact)
 
     def _relationship(self, word: str | None) -> str | None:
-        """女儿 and "Daughter" are the one relationship; a word that is not listed is kept as it is."""
+        """A word that is not listed is kept as it is."""
         if not word:
             return None
         word = self._storable(word, "relationship")
-        kinds = relationships(self._core.resources).items()
-        return next((key for key, kind in kinds if fold(word) in (key, *kind.en, *kind.zh)), word)
+        return relationship_named(self._core.resources, word) or word
 
     def _public(self, shard: Shard, contact: Contact) -> Person:
         return public_person(self._core.resources, shard, contact)

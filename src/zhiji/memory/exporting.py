@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Salt, Shard
 
 EXPORT_FORMAT = 1
 
@@ -18,4 +18,6 @@ def as_data(record: Record) -> dict[str, Any]:
 
 def export_records(shard: Shard) -> dict[str, list[dict[str, Any]]]:
     tables = {name: list(shard.table(kind)) for name, kind in sorted(Record.KINDS.items())}
+    if any(tables.values()):
+        tables[Salt.KIND] = [Salt(value=shard.salt)]
     return {name: [as_data(record) for record in records] for name, records in tables.items() if records}

@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from zhiji.memory.facts import FactIndex
+from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Shard, new_id
-from zhiji.understand.claims import Relationship, Someone
+from zhiji.understand.claims import Relationship, Someone, relationships
 from zhiji.understand.text import fold
 
 CLOSE_FAMILY = 5
@@ -26,6 +27,12 @@ def label_of(contact: Contact, kinds: dict[str, Relationship], language: str) ->
     """Their relationship, as a word of the language."""
     kind = kinds.get(contact.relationship or "")
     return (kind.zh if language == "zh" else kind.en)[0] if kind else contact.relationship or ""
+
+
+def relationship_named(resources: Resources, word: str) -> str | None:
+    """女儿 and "Daughter" are the one relationship."""
+    word = fold(word)
+    return next((key for key, kind in relationships(resources).items() if word in (key, *kind.en, *kind.zh)), None)
 
 
 def known_names(shard: Shard) -> dict[str, str]:

@@ -5,13 +5,12 @@ from datetime import datetime
 
 from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import StoredFact, zone_of
-from zhiji.memory.people import Contact
+from zhiji.memory.people import Contact, relationship_named
 from zhiji.memory.profile import attribute_of
 from zhiji.memory.recall import search
 from zhiji.pipeline.core import Core
 from zhiji.records import USER, Kind, Memory, Mood
 from zhiji.storage.shard import Shard
-from zhiji.understand.claims import relationships
 from zhiji.understand.text import fold, mentions
 
 
@@ -65,8 +64,8 @@ def _among(core: Core, shard: Shard, filters: Filters) -> set[str] | None:
 
 def _about_person(core: Core, shard: Shard, person: str) -> set[str]:
     """What they said, what names them, and what facts about them were read from."""
-    kinds = [key for key, kind in relationships(core.resources).items() if person in (key, *kind.en, *kind.zh)]
-    contacts = [c for c in shard.table(Contact) if person in (c.id, fold(c.name or "")) or c.relationship in kinds]
+    kind = relationship_named(core.resources, person) or person
+    contacts = [c for c in shard.table(Contact) if person in (c.id, fold(c.name or "")) or c.relationship == kind]
     ids = {None} if person == USER else {contact.id for contact in contacts}
     words = {fold(contact.name) for contact in contacts if contact.name} | ({person} - {USER})
     found = {

@@ -12,6 +12,10 @@ KEY_BYTES = 32
 _NONCE_BYTES = 12
 
 
+def keyed_hash(key: bytes, text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), key=key, digest_size=16).digest()
+
+
 class Key:
     def __init__(self, secret: bytes | None = None) -> None:
         self.secret = secret or os.urandom(KEY_BYTES)
@@ -30,4 +34,4 @@ class Key:
             raise StoreError("A stored record is damaged or was altered. Restore the store from a backup.") from None
 
     def fingerprint(self, text: str) -> bytes:
-        return hashlib.blake2b(text.encode(), key=self._hash_key, digest_size=16).digest()
+        return keyed_hash(self._hash_key, text)

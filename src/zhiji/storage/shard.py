@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
 
-from zhiji.storage.sealing import Key
+from zhiji.storage.sealing import Key, keyed_hash
 
 # Decoded records and their dictionaries take about this many times their packed size.
 _MEMORY_PER_PACKED_BYTE = 2
@@ -34,6 +34,14 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def __init_subclass__(cls) -> None:
         Record.KINDS[cls.KIND] = cls
+
+
+class Salt(Record, frozen=True, kw_only=True):
+    """Set when a person is restored from an export, so that the fingerprints in it still match."""
+
+    KIND: ClassVar[str] = "salt"
+
+    value: bytes = b""
 
 
 class View(Protocol):
@@ -94,9 +102,13 @@ class Shard:
     def nbytes(self) -> int:
         return self._record_bytes + sum(view.nbytes for view in self._views.values())
 
+    @property
+    def salt(self) -> bytes:
+        return self.state(Salt).value or self.key.fingerprint("salt")
+
     def fingerprint(self, text: str) -> str:
-        """A hash under this person's own key."""
-        return self.key.fingerprint(text).hex()
+        """A hash that only this person's salt can reproduce."""
+        return keyed_hash(self.salt, text).hex()
 
     def table(self, kind: type[R]) -> Table[R]:
         return Table(self._decoded(kind))
