@@ -61,7 +61,9 @@ class RecallIndex:
         self._sayings: dict[int, int] = {}
         entries = [self._entry(episode, trace) for episode, trace in traced]
         values = np.array(entries, np.float64).reshape(len(entries), len(_COLUMNS))
-        self._columns = {name: values[:, at].astype(kind) for at, (name, kind) in enumerate(_COLUMNS.items())}
+        self._columns: dict[str, NDArray[Any]] = {
+            name: values[:, at].astype(kind) for at, (name, kind) in enumerate(_COLUMNS.items())
+        }
         followed = np.flatnonzero(self["session"][1:] == self["session"][:-1])
         self["next"][followed], self["previous"][followed + 1] = followed + 1, followed
 
@@ -84,7 +86,8 @@ class RecallIndex:
         return [self._episodes[self.traces.keys[row]] for row in rows.tolist()]
 
     def felt(self, emotion: Emotion) -> NDArray[np.bool_]:
-        return np.equal(self["mood"], _MOODS[emotion], dtype=np.bool_)
+        felt: NDArray[np.bool_] = self["mood"] == _MOODS[emotion]
+        return felt
 
     def allowed(
         self, among: Collection[str] | None, since: datetime | None, until: datetime | None

@@ -24,7 +24,7 @@ class Postings:
 
     @property
     def nbytes(self) -> int:
-        return self._terms.nbytes + self._rows.nbytes + self._recent_count * _BYTES_PER_RECENT
+        return int(self._terms.nbytes + self._rows.nbytes) + self._recent_count * _BYTES_PER_RECENT
 
     def add(self, row: int, terms: bytes) -> None:
         for term in np.frombuffer(terms, TERM).tolist():

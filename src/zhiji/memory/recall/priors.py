@@ -10,7 +10,7 @@ import numpy as np
 
 from zhiji.memory.recall.index import NO_ROW, RecallIndex
 from zhiji.memory.recall.query import Query
-from zhiji.memory.recall.trace import Mark
+from zhiji.memory.recall.trace import Mark, has
 from zhiji.memory.recall.weights import Weights
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
@@ -35,7 +35,7 @@ def _name_words(name: str) -> list[str]:
 def named_speakers(index: RecallIndex, passage: Passage) -> dict[Span, int]:
     """Where the query names a speaker, in full or in part, and which."""
     known = {word: number for (_, name), number in index.speakers.items() if name for word in _name_words(name)}
-    named = {}
+    named: dict[Span, int] = {}
     for match in _NAME.finditer(passage.folded, 0, _READ_CHARACTERS if known else 0):
         word, start = match[0], match.start()
         if passage.text[start].isupper():
@@ -101,7 +101,8 @@ def priors_of(weights: Weights, index: RecallIndex, query: Query, speakers: set[
         Mark.ASSISTANT: weights.assistant * (-1 if query.wants_reply else 1),
     }
     scores: Vector = (_HAS @ np.fromiter(by_mark.values(), np.float32)).take(index["marks"])
-    scores += (index["previous"] == NO_ROW) * np.float32(weights.opening)
+    # People open a conversation with their news.
+    scores += ((index["previous"] == NO_ROW) & has(index["marks"], Mark.ABOUT_SELF)) * np.float32(weights.opening)
     for speaker in speakers:
         scores += (index["speaker"] == speaker) * np.float32(weights.speaker)
     if dated is not None:

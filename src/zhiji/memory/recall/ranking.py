@@ -32,7 +32,7 @@ def rank(weights: Weights, index: RecallIndex, query: Query, priors: Vector, lis
         weights.link * linked
         + weights.exchange * exchange
         + weights.answer * answered
-        + weights.conversation * _from_conversation(index["session"][rows], own)
+        + weights.conversation * np.maximum(linked, _from_conversation(index["session"][rows], own))
     )
     vectors = traces.vectors(rows)
     meaning = weights.meaning_for_advice if query.wants_advice else weights.meaning

@@ -1,12 +1,14 @@
 """Whether a text bears on a query at all, which its rank among others cannot tell. `training/recall.py` fits it."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhiji.memory.recall.postings import Rows
 from zhiji.memory.recall.query import Query, read_query
-from zhiji.memory.recall.trace import Mark
+from zhiji.memory.recall.trace import Mark, has
 from zhiji.memory.recall.traces import TraceIndex, best
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
@@ -20,11 +22,12 @@ def _weights(resources: Resources) -> dict[str, float]:
     return resources.load("recall/relevance.toml", dict[str, float])
 
 
-def signs_of_relevance(index: TraceIndex, query: Query, rows: Rows, likeness: Vector) -> dict[str, Vector | float]:
+def signs_of_relevance(
+    index: TraceIndex, query: Query, rows: Rows, likeness: Vector
+) -> dict[str, NDArray[Any] | float]:
     """By name: a number for each row, or one for all."""
     vectors = index.vectors(rows)
-    marks = np.array([index.trace(row).marks for row in rows.tolist()])
-    about_self = marks & Mark.ABOUT_SELF.value > 0
+    marks = np.array([index.trace(row).marks for row in rows.tolist()], np.uint8)
     words = (query.shares @ likeness).max(axis=0)
     return {
         "bias": 1.0,
@@ -33,9 +36,9 @@ def signs_of_relevance(index: TraceIndex, query: Query, rows: Rows, likeness: Ve
         "words": np.sqrt(words),
         "best_word": np.sqrt(likeness.max(axis=0)),
         "terms": np.minimum(query.overlap[:, rows].max(axis=0), 1),
-        "about_self": about_self,
-        "question": marks & Mark.QUESTION.value > 0,
-        "stance_for_advice": (marks & Mark.STANCE.value > 0) & query.wants_advice,
+        "about_self": has(marks, Mark.ABOUT_SELF),
+        "question": has(marks, Mark.QUESTION),
+        "stance_for_advice": has(marks, Mark.STANCE) & query.wants_advice,
         "query_about_self": query.about_self,
         "query_asks_about_self": query.about_self and query.asks,
         "query_wants_advice": query.wants_advice,
@@ -51,14 +54,26 @@ def log_odds(resources: Resources, index: TraceIndex, query: Query, rows: Rows, 
     return np.asarray(sum(weights.get(name, 0) * sign for name, sign in signs.items()), np.float32)
 
 
+def worth_telling(query: Query, marks: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Small talk, a bare request and the assistant's own words say nothing about the person."""
+    empty = has(marks, Mark.SMALL_TALK) | query.is_small_talk
+    if query.wants_reply:
+        return ~empty
+    return ~(empty | has(marks, Mark.ASSISTANT) | (has(marks, Mark.QUESTION) & ~has(marks, Mark.ABOUT_SELF)))
+
+
+def nearest(index: TraceIndex, query: Query, count: int) -> Rows:
+    rough = index.cosines(query.meanings[0]) + query.overlap.max(axis=0)
+    return best(np.where(index.filled, rough, np.float32(-np.inf)), count)
+
+
 def related(resources: Resources, index: TraceIndex, query: Passage, *, limit: int = 10) -> list[tuple[str, float]]:
     """The keys of the traces that clear the bar, best first, each with a score from 0.5 to 1."""
-    if not len(index):
+    if not len(index) or limit < 1:
         return []
     asked = read_query(resources, index, query)
     if asked.is_small_talk:
         return []
-    rough = index.cosines(asked.meanings[0]) + asked.overlap.max(axis=0)
-    rows = best(np.where(index.filled, rough, np.float32(-np.inf)), limit + _SHORTLIST)
+    rows = nearest(index, asked, limit + _SHORTLIST)
     odds = log_odds(resources, index, asked, rows, index.word_likeness(asked.words, rows))
     return [(index.keys[rows[at]], float(1 / (1 + np.exp(-odds[at])))) for at in best(odds, limit) if odds[at] > 0]

@@ -8,16 +8,14 @@ from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from zhiji.memory.recall.index import RecallIndex
-from zhiji.memory.recall.postings import Rows
 from zhiji.memory.recall.priors import asked_dates, date_fit, named_speakers, priors_of
-from zhiji.memory.recall.query import Query, read_query
+from zhiji.memory.recall.query import read_query
 from zhiji.memory.recall.ranking import Ranking, rank
-from zhiji.memory.recall.relevance import log_odds
+from zhiji.memory.recall.relevance import log_odds, worth_telling
 from zhiji.memory.recall.shortlist import shortlist
-from zhiji.memory.recall.trace import TERM, Mark
+from zhiji.memory.recall.trace import TERM, Mark, has
 from zhiji.memory.recall.weights import load_weights
 from zhiji.records import Emotion, Mood
 from zhiji.resources import Resources
@@ -76,7 +74,7 @@ def search(
     odds = log_odds(resources, index.traces, asked, rows, ranking.likeness[:, places])
     if dated is not None and asked.asks and (asked.about_self or speakers):
         odds += weights.date * (dated[rows] == 1)  # "What did I do on Monday?" shares no word with its answer.
-    relevant = (odds > 0) & _worth_telling(index, asked, rows) & ~np.array(repeats)
+    relevant = (odds > 0) & worth_telling(asked, index["marks"][rows]) & ~np.array(repeats)
     scores = ranking.scores[places].tolist()
     return list(map(Hit, index.episodes_at(rows), scores, relevant.tolist()))
 
@@ -84,10 +82,10 @@ def search(
 def _replacements_first(index: RecallIndex, ranking: Ranking) -> Ranking:
     """Puts an outdated message just below the likest later one that states a current fact."""
     marks, at = index["marks"][ranking.rows], index["at"][ranking.rows]
-    outdated = np.flatnonzero((marks & Mark.OUTDATED.value > 0) & np.isfinite(ranking.scores))
+    outdated = np.flatnonzero(has(marks, Mark.OUTDATED) & np.isfinite(ranking.scores))
     if not len(outdated):
         return ranking
-    current = (marks & (Mark.STATES_FACT | Mark.OUTDATED).value == Mark.STATES_FACT) & np.isfinite(ranking.scores)
+    current = has(marks, Mark.STATES_FACT) & ~has(marks, Mark.OUTDATED) & np.isfinite(ranking.scores)
     scores = ranking.scores.copy()
     for old in outdated:
         alike = np.vecdot(ranking.vectors, ranking.vectors[old]) * (current & (at >= at[old]))
@@ -100,7 +98,7 @@ def _replacements_first(index: RecallIndex, ranking: Ranking) -> Ranking:
 def _distinct(index: RecallIndex, ranking: Ranking, limit: int) -> tuple[list[int], list[bool]]:
     """The places of the best rows, and whether each repeats a better one.
 
-    A repeat is dropped unless it tells of another day: "I ran today", said twice, is two runs.
+    A repeat is dropped unless it tells of another occasion: "I ran today", said twice, is two runs.
     """
     order = np.lexsort((-index["at"][ranking.rows], -ranking.scores))
     order = order[np.isfinite(ranking.scores[order])]
@@ -111,7 +109,7 @@ def _distinct(index: RecallIndex, ranking: Ranking, limit: int) -> tuple[list[in
         row, vector = ranking.rows[place], ranking.vectors[place]
         alike = np.flatnonzero(np.vecdot(kept[: len(places)], vector) >= _SAME_MEANING)
         same = [other for at in alike if _adds_nothing(index, row, other := ranking.rows[places[at]])]
-        if all(index["marks"][row] & Mark.TIME and index["day"][row] != index["day"][other] for other in same):
+        if all(_is_another_occasion(index, row, other) for other in same):
             kept[len(places)] = vector
             places.append(place)
             repeats.append(bool(same))
@@ -125,10 +123,6 @@ def _adds_nothing(index: RecallIndex, row: int, other: int) -> bool:
     return bool(index["speaker"][row] == index["speaker"][other]) and terms <= other_terms
 
 
-def _worth_telling(index: RecallIndex, query: Query, rows: Rows) -> NDArray[np.bool_]:
-    """Small talk, a bare request and the assistant's own words say nothing about the person."""
-    marks = index["marks"][rows]
-    unwanted = Mark.SMALL_TALK if query.wants_reply else Mark.SMALL_TALK | Mark.ASSISTANT
-    is_request = marks & (Mark.QUESTION | Mark.ABOUT_SELF).value == Mark.QUESTION
-    worth: NDArray[np.bool_] = (marks & unwanted.value == 0) & (~is_request | query.wants_reply)
-    return worth & (not query.is_small_talk)
+def _is_another_occasion(index: RecallIndex, row: int, other: int) -> bool:
+    apart = any(index[column][row] != index[column][other] for column in ("day", "session"))
+    return apart and bool(index["marks"][row] & Mark.TIME.value)

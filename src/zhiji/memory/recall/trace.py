@@ -48,8 +48,13 @@ class Trace(msgspec.Struct, frozen=True, array_like=True, gc=False):
     last_day: int
 
 
+def has(marks: NDArray[np.uint8], mark: Mark) -> NDArray[np.bool_]:
+    return (marks & mark.value).astype(np.bool_)
+
+
 def quantise(vector: Vector) -> NDArray[np.int8]:
-    return np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9))).astype(np.int8)
+    scaled: Vector = np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9)))
+    return scaled.astype(np.int8)
 
 
 def signs(vectors: Vector) -> NDArray[np.uint8]:

@@ -146,7 +146,7 @@ class TraceIndex:
         size = len(self.keys)
         usual = max(self._total_length / len(self), TERM.itemsize)
         damping = self._lengths[:size] * np.float32(_LENGTH_EFFECT / usual) + np.float32(1 - _LENGTH_EFFECT)
-        return np.bincount(rows, weights, size).astype(np.float32) / damping
+        return np.divide(np.bincount(rows, weights, size), damping, dtype=np.float32)
 
     def _check(self, dimensions: int) -> None:
         if dimensions != self._dimensions:

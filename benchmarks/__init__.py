@@ -1,0 +1,1 @@
+"""Measurements, run from the repository with `python -m benchmarks.NAME`."""

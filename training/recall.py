@@ -1,0 +1,136 @@
+"""Refits recall's relevance bar: `python -m training.recall DATA_FOLDER`.
+
+Each message is asked of histories of several sizes. A logistic regression learns to tell the memory that it bears on
+from the nearest ones that it does not.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from training.fitting import SEED, passages, read_rows, read_sentences
+from zhiji.memory.recall import Trace, TraceIndex, trace_of
+from zhiji.memory.recall.query import read_query
+from zhiji.memory.recall.relevance import nearest, signs_of_relevance, worth_telling
+from zhiji.resources import PACKAGED, Resources
+from zhiji.understand.passage import Passage
+from zhiji.understand.text import Span
+
+RESOURCES = Resources()
+DAY = date(2025, 1, 1)
+# Memories, then other messages, in each history.
+HISTORIES = [(3, 0)] * 40 + [(12, 0)] * 10 + [(40, 0)] * 4 + [(60, 300), (60, 300), (100, 3000)]
+UNRELATED_PER_MEMORY = 3
+NEAREST = 5
+# A missed memory costs more than a stray one, which the chat model can ignore.
+RELATED_WEIGHT = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    subject: str
+    trace: Trace
+    fact: Trace | None
+    messages: list[Passage]
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    signs: dict[str, float]
+    is_related: bool
+    message: str
+    asked: int  # shared by the pairs of one message in one history
+    has_answer: bool
+
+
+def read_memories() -> list[Memory]:
+    labels = RESOURCES.load("attributes.toml", dict[str, dict[str, object]])
+    memories = []
+    for example in read_sentences("recall_pairs.txt"):
+        subject, _, attribute = example.label.partition(" ")
+        said, *messages = passages(example.text.split(" | "))
+        fact = None
+        if attribute:
+            label = f"{labels[attribute]['en']} {labels[attribute]['zh']}"
+            fact = trace_of(RESOURCES, said, DAY, span=Span(0, len(said.text)), label=label)
+        memories.append(Memory(subject, trace_of(RESOURCES, said, DAY), fact, messages))
+    return memories
+
+
+def read_filler(data: Path) -> list[Trace]:
+    turns = [turn for row in read_rows(data / "recall/longmemeval-pooled.jsonl") for turn in row["turns"]]
+    texts = [turn["text"] for turn in turns if turn["role"] == "user"]
+    texts += [example.text for example in read_sentences("mood_chat_*.txt") if example.label != "request"]
+    return [trace_of(RESOURCES, passage, DAY) for passage in passages(texts)]
+
+
+def collect(memories: list[Memory], unrelated: list[Passage], filler: list[Trace]) -> Iterator[Pair]:
+    chance, asked = random.Random(SEED), 0
+    for size, filled in HISTORIES:
+        numbers, as_facts = chance.sample(range(len(memories)), size), not filled and chance.random() < 0.5
+        traces = [(str(n), (as_facts and memories[n].fact) or memories[n].trace) for n in numbers]
+        index = TraceIndex(
+            traces + [(f"filler {n}", t) for n, t in enumerate(chance.sample(filler, min(filled, len(filler))))]
+        )
+        for row, number in enumerate(numbers):
+            memory = memories[number]
+            others = [at for at, other in enumerate(numbers) if memories[other].subject != memory.subject]
+            # Lines come in twos, English then Chinese. The first message of the twin asks across languages.
+            across = memories[number ^ 1].messages[:1] if memory.fact else []
+            for message in memory.messages + across:
+                yield from _pairs(index, message, asked := asked + 1, row, set(others))
+        for message in chance.sample(unrelated, min(size * UNRELATED_PER_MEMORY, len(unrelated))):
+            yield from _pairs(index, message, asked := asked + 1, None, set(range(len(index))))
+
+
+def _pairs(index: TraceIndex, message: Passage, asked: int, answer: int | None, unrelated: set[int]) -> Iterator[Pair]:
+    query = read_query(RESOURCES, index, message)
+    near = [row for row in nearest(index, query, NEAREST).tolist() if row in unrelated]
+    rows = np.array(near if answer is None else [answer, *near], np.intp)
+    signs = signs_of_relevance(index, query, rows, index.word_likeness(query.words, rows))
+    for at in np.flatnonzero(worth_telling(query, np.array([index.trace(row).marks for row in rows], np.uint8))):
+        values = {name: float(np.broadcast_to(sign, len(rows))[at]) for name, sign in signs.items()}
+        yield Pair(values, bool(rows[at] == answer), message.text, asked, answer is not None)
+
+
+def fit(pairs: list[Pair]) -> dict[str, float]:
+    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000, class_weight={True: RELATED_WEIGHT, False: 1})
+    model.fit([list(pair.signs.values()) for pair in pairs], [pair.is_related for pair in pairs])
+    return dict(zip(pairs[0].signs, model.coef_[0].round(2).tolist(), strict=True))
+
+
+def cross_validate(pairs: list[Pair], folds: int = 5) -> None:
+    """No message is in both the fitted and the scored part."""
+    fold_of = {message: at % folds for at, message in enumerate(sorted({pair.message for pair in pairs}))}
+    found, strayed = [], {}
+    for fold in range(folds):
+        weights = fit([pair for pair in pairs if fold_of[pair.message] != fold])
+        for pair in (pair for pair in pairs if fold_of[pair.message] == fold):
+            clears = sum(weights[name] * value for name, value in pair.signs.items()) > 0
+            if pair.is_related:
+                found.append(clears)
+            elif not pair.has_answer:
+                strayed[pair.asked] = strayed.get(pair.asked, False) or clears
+    print(f"Related memories that clear the bar: {np.mean(found):.2f} of {len(found)}")
+    print(f"Unrelated messages that bring any: {np.mean(list(strayed.values())):.2f} of {len(strayed)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    unrelated = list(passages(example.text for example in read_sentences("recall_unrelated.txt")))
+    pairs = list(collect(read_memories(), unrelated, read_filler(parser.parse_args().data)))
+    cross_validate(pairs)
+    lines = ["# Log-odds that a text bears on a query. Written by `python -m training.recall`."]
+    lines += [f"{name} = {weight}" for name, weight in fit(pairs).items()]
+    (PACKAGED / "recall/relevance.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
