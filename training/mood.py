@@ -10,12 +10,10 @@ from pathlib import Path
 from training.fitting import SEED, SENTENCES, Example, fit, passages, read_rows, read_sentences, save
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
-from zhiji.understand.mood_cues import load_lexicon
-from zhiji.understand.mood_features import features
+from zhiji.understand.mood_features import gather
+from zhiji.understand.mood_tones import POST
 from zhiji.understand.text import language_of
 
-# Forum comments outnumber the project's sentences, but chat is what the heads will read.
-OWN_WEIGHT = 3.0
 # GoEmotions' finer tags that have a tone of their own; the rest take their label's.
 FINE_TONES = {
     "gratitude": "thanks",
@@ -53,29 +51,39 @@ def reframe(examples: Sequence[Example]) -> list[Example]:
 
 
 def describe(examples: Sequence[Example]) -> list[Vector]:
-    lexicon = load_lexicon(Resources())
-    return [features(passage, lexicon.cues(passage.folded)) for passage in passages(one.text for one in examples)]
+    return [gather(Resources(), passage).vector for passage in passages(example.text for example in examples)]
 
 
-def fit_tones(own: Sequence[Example], folder: Path) -> None:
-    examples = [replace(one, label=one.label.split()[0], weight=one.weight * OWN_WEIGHT) for one in own]
-    examples += read_goemotions(folder / "mood" / "goemotions-train.jsonl")
-    save(fit(examples, describe(examples), c=1.0, min_count=3, balance=0.3), "mood")
+def as_tones(examples: Sequence[Example], weight: float) -> list[Example]:
+    return [Example(example.text, example.label.split()[0], example.weight * weight) for example in examples]
 
 
-def fit_strain(own: Sequence[Example]) -> None:
-    examples = [replace(one, label=one.label.partition(" ")[2] or "none") for one in own]
-    save(fit(examples, describe(examples), c=10.0, balance=0.5), "mood_strain")
+def as_posts(examples: Sequence[Example], weight: float) -> list[Example]:
+    return [Example(example.text, POST, weight) for example in examples]
+
+
+def as_strains(examples: Sequence[Example]) -> list[Example]:
+    return [replace(example, label=example.label.partition(" ")[2] or "none") for example in examples]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds mood/goemotions-train.jsonl")
-    folder = parser.parse_args().data
-    own = read_sentences("mood_*.txt")
-    own += reframe(read_sentences("mood_chat_*.txt") + read_sentences("mood_tasks_*.txt"))
-    fit_strain(own)
-    fit_tones(own, folder)
+    comments = read_goemotions(parser.parse_args().data / "mood" / "goemotions-train.jsonl")
+    posts = read_sentences("mood_posts_*.txt")
+    chat = read_sentences("mood_chat_*.txt") + read_sentences("mood_tasks_*.txt")
+    framed_chat = chat + reframe(chat)
+
+    examples = as_strains(framed_chat + posts)
+    save(fit(examples, describe(examples), c=10, balance=0.5), "mood_strain")
+
+    some_comments = random.Random(SEED).sample(comments, 6000)
+    examples = as_tones(framed_chat, 1) + as_tones(posts, 0.3) + as_posts(posts, 1) + as_posts(some_comments, 0.5)
+    save(fit(examples, describe(examples), c=4, min_count=3, balance=0.3), "mood_chat")
+
+    # The English comments far outnumber the Chinese posts.
+    examples = comments + as_tones(posts, 5) + as_tones(chat, 1.5)
+    save(fit(examples, describe(examples), c=1, min_count=3, balance=0.3), "mood_post")
 
 
 if __name__ == "__main__":

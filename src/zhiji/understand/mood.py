@@ -7,12 +7,15 @@ from typing import TypeVar
 
 from zhiji.records import Emotion, Mood, Strain, Valence
 from zhiji.resources import Resources
-from zhiji.understand.head import load_head
+from zhiji.understand.head import hash_ngrams, load_head
 from zhiji.understand.mood_cause import find_cause
-from zhiji.understand.mood_cues import Cue, Stance, Word, load_lexicon
-from zhiji.understand.mood_features import features
-from zhiji.understand.mood_tones import FELT, REQUEST, TONES
+from zhiji.understand.mood_cues import Cue, Stance, Word
+from zhiji.understand.mood_features import Evidence, gather
+from zhiji.understand.mood_fusion import fuse
+from zhiji.understand.mood_tones import FELT, REQUEST, TONES, predict_tones
 from zhiji.understand.passage import Passage
+
+__all__ = ["MoodReader", "fuse"]
 
 T = TypeVar("T")
 
@@ -20,6 +23,13 @@ _STRAINS = {Strain.STRESSED: Word.STRESSED, Strain.TIRED: Word.TIRED}
 _CUE_ALONE = 0.6  # how sure a cue makes us in a part of the text that the heads did not see
 _MOMENTUM = 1.5  # how much a certain mood in the last turn adds to the odds of the same mood now
 _REMEMBERED_TURNS = 3
+_CLOSING_CHARACTERS = 300
+
+# Intensities, and what changes them.
+_MERE_CURIOSITY = 0.25
+_GRAVE = 0.7
+_CALM_LEFT_BY_EMPHASIS = 0.85
+_MILDER = 0.45
 
 
 class MoodReader:
@@ -28,57 +38,18 @@ class MoodReader:
 
     def read(self, passage: Passage, recent: Sequence[Mood] = ()) -> Mood:
         """`recent` holds the conversation's earlier moods, oldest first. They only tip a doubtful reading."""
-        if not passage.folded.strip():
+        evidence = gather(self._resources, passage)
+        if not evidence.passage.folded.strip():
             return Mood()
-        cues = load_lexicon(self._resources).cues(passage.folded)
-        vector = features(passage, cues)
-        head = load_head(self._resources, "mood")
-        tones = _in_context(head.predict(vector, passage.folded), recent)
-        strains = load_head(self._resources, "mood_strain").predict(vector, passage.folded)
-        unseen = _claims_past_encoding(passage, cues)
-        mood = _summarise(_with_claims(tones, unseen), _strain(strains, tones, cues, unseen))
-        if mood.valence is Valence.NEUTRAL and mood.label is not Emotion.SURPRISE:
+        grams = hash_ngrams(evidence.passage.folded)
+        unseen = _claims_past_encoding(passage, evidence.cues)
+        tones = _with_claims(_in_context(predict_tones(self._resources, evidence.vector, grams), recent), unseen)
+        strains = load_head(self._resources, "mood_strain").predict_hashed(evidence.vector, grams)
+        mood = _summarise(tones, _strain(strains, tones, evidence.cues, unseen))
+        if mood.valence is Valence.NEUTRAL and (mood.label is not Emotion.SURPRISE or mood.intensity < _MERE_CURIOSITY):
             return mood
-        return replace(
-            mood,
-            intensity=_adjust_intensity(mood.intensity, passage, cues),
-            cause=find_cause(passage, cues, mood, head),
-        )
-
-
-def fuse(own: Mood, host: Mood) -> Mood:
-    """Joins the reading of the words with a host's, from voice say. A warning or a strain from either is kept."""
-    host = _completed(host)
-    if own.label == host.label:
-        surer = max(own, host, key=lambda mood: (mood.valence != Valence.NEUTRAL, mood.confidence))
-        confidence = 1 - (1 - own.confidence) * (1 - host.confidence)
-        joined = replace(surer, confidence=confidence, intensity=max(own.intensity, host.intensity))
-    else:
-        weaker, surer = sorted((host, own), key=_evidence)
-        joined = replace(surer, confidence=surer.confidence * (1 - _evidence(weaker) / 2))
-    return replace(
-        joined,
-        strain=frozenset(own.strain) | frozenset(host.strain),
-        crisis=own.crisis or host.crisis,
-        concern=own.concern or host.concern,
-        cause=(own.cause if own.valence == joined.valence else None) or host.cause,
-    )
-
-
-def _evidence(mood: Mood) -> float:
-    """Flat words say little against a shaking voice, and the reverse, so finding no feeling counts for less."""
-    return mood.confidence * (0.4 if mood.valence == Valence.NEUTRAL else 1)
-
-
-def _completed(host: Mood) -> Mood:
-    """A host may give only a label; what it leaves at the default follows from that."""
-    usual = TONES[host.label]
-    return replace(
-        host,
-        valence=usual.valence if host.valence == Valence.NEUTRAL else host.valence,
-        confidence=host.confidence or (0.0 if host.label == Emotion.NEUTRAL else _CUE_ALONE),
-        intensity=host.intensity or usual.intensity,
-    )
+        cause = find_cause(self._resources, evidence, mood.valence)
+        return replace(mood, intensity=_adjust_intensity(mood, evidence), cause=cause)
 
 
 def _normalised(odds: dict[str, float]) -> dict[str, float]:
@@ -98,10 +69,10 @@ def _in_context(tones: dict[str, float], recent: Sequence[Mood]) -> dict[str, fl
 
 
 def _claims_past_encoding(passage: Passage, cues: Sequence[Cue]) -> list[Cue]:
-    """What the speaker says of themselves at the very end of a paste too long to encode."""
-    if passage.encoding.complete or not passage.sentences:
+    """What the speaker says of themselves at the very end of a message too long to encode."""
+    if passage.encoding.complete:
         return []
-    start = max(*passage.encoding.ends[-1:], passage.sentences[-2:][0].start, len(passage.text) - 300)
+    start = max([*passage.encoding.ends[-1:], len(passage.text) - _CLOSING_CHARACTERS])
     return [cue for cue in cues if cue.start >= start and cue.stance is Stance.CLAIMED]
 
 
@@ -115,6 +86,7 @@ def _with_claims(tones: dict[str, float], claims: Sequence[Cue]) -> dict[str, fl
 def _strain(
     strains: dict[str, float], tones: dict[str, float], cues: Sequence[Cue], unseen: Sequence[Cue]
 ) -> frozenset[Strain]:
+    """The head needs little certainty where the speaker names the strain, and much where they deny it."""
     found = set()
     for strain, word in _STRAINS.items():
         chance = sum(share for name, share in strains.items() if strain in name.split())
@@ -147,9 +119,12 @@ def _summarise(tones: dict[str, float], strain: frozenset[Strain]) -> Mood:
     return Mood(label, valence, strain, min(confidence, 1.0), intensity)
 
 
-def _adjust_intensity(usual: float, passage: Passage, cues: Sequence[Cue]) -> float:
-    felt = {cue.clause for cue in cues if cue.word in FELT and cue.own}
-    nearby = {cue.word for cue in cues if cue.clause in felt and cue.stance is not Stance.DENIED}
-    emphasis = (Word.BOOSTER in nearby) + (Word.SWEARING in nearby) + ("!!" in passage.folded) + (len(felt) > 1)
-    raised = 1 - (1 - usual) * 0.85**emphasis
-    return raised * 0.6 if Word.SOFTENER in nearby and not emphasis else raised
+def _adjust_intensity(mood: Mood, evidence: Evidence) -> float:
+    felt = [cue for cue in evidence.cues if cue.word in FELT and cue.own]
+    clauses = {cue.clause for cue in felt}
+    nearby = {cue.word for cue in evidence.cues if cue.clause in clauses and cue.stance is not Stance.DENIED}
+    emphasis = len(nearby & {Word.BOOSTER, Word.SWEARING}) + ("!!" in evidence.passage.folded) + (len(clauses) > 1)
+    intensity = 1 - (1 - mood.intensity) * _CALM_LEFT_BY_EMPHASIS**emphasis
+    softened = Word.SOFTENER in nearby and not emphasis
+    only_tired = mood.strain == {Strain.TIRED} and all(cue.word is Word.TIRED for cue in felt)
+    return intensity * _MILDER if (softened or only_tired) and mood.intensity < _GRAVE else intensity

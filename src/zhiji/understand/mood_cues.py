@@ -35,6 +35,7 @@ class Word(StrEnum):
     SOFTENER = "softener"
     SPEAKER = "speaker"
     OTHER = "other"
+    PREPOSITION = "preposition"
     THING = "thing"
     REQUEST = "request"
     THANKS = "thanks"
@@ -74,7 +75,7 @@ class _Match(NamedTuple):
 
 # A space ends a clause too when it stands between Han characters.
 _CLAUSE = re.compile(r"(?:[^\s,;:!?.。…~]|[.:](?=\w)(?![^\x00-\x7f])|(?<=[ -~]) | (?=[ -~]))+")
-_QUOTED = re.compile(r'```[^`]*```|`[^`\n]*`|"[^"\n]{0,400}"|「[^」\n]{0,400}」|《[^》\n]{0,60}》|^>.*', re.MULTILINE)
+_QUOTED = re.compile(r'"[^"\n]{0,60}"|「[^「」\n]{0,60}」|《[^《》\n]{0,60}》')  # titles and words under discussion
 _ENDING = re.compile("[a-z]{0,20}")
 _UNIT = re.compile(r"[a-z']+|\S")
 _SENTENCE_END = re.compile(r"[.!?。\n]")
@@ -100,6 +101,7 @@ class _Scope:
     clause: Span
     stance: Stance = Stance.IMPLIED
     negation_end: int | None = None
+    preposition_end: int | None = None
     supposed: bool = False
     about_others: bool = False
 
@@ -112,7 +114,9 @@ class _Scope:
     def note(self, match: _Match) -> None:
         if match.word is Word.SPEAKER:
             self.stance, self.about_others = Stance.CLAIMED, False
-        elif match.word is Word.OTHER:
+        elif match.word is Word.PREPOSITION:
+            self.preposition_end = match.end
+        elif match.word is Word.OTHER and not self._is_object(match):
             self.stance, self.about_others = Stance.DISTANT, True
         elif match.word in (Word.THING, Word.REQUEST):
             self.stance = Stance.DISTANT
@@ -122,6 +126,10 @@ class _Scope:
             self.negation_end, self.supposed = None, False
         elif match.word is Word.SUPPOSING:
             self.supposed = True
+
+    def _is_object(self, match: _Match) -> bool:
+        """In "angry with him" and 被老板骂, the other person is not the one who feels."""
+        return self.preposition_end is not None and match.start - self.preposition_end <= 1
 
     def judge(self, match: _Match, following: _Match | None, folded: str) -> Stance:
         if self.negation_end is not None:

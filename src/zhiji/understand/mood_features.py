@@ -1,25 +1,40 @@
 """What the mood heads see, built the same way when fitting and when reading."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from zhiji.models.encoder import Vector, unit
-from zhiji.understand.mood_cues import Cue, Stance, Word
+from zhiji.models.encoder import Encoding, Vector, unit
+from zhiji.resources import Resources
+from zhiji.understand.mood_cues import Cue, Stance, Word, load_lexicon
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
+from zhiji.understand.voice import own_words
 
 _WORDS = {word: row for row, word in enumerate(Word)}
 _STANCES = {stance: column for column, stance in enumerate(Stance)}
 _OWN, _ANY, _LAST = range(len(Stance), len(Stance) + 3)
 _BAD = {Word.SADNESS, Word.ANGER, Word.FEAR, Word.STRESSED, Word.TIRED}
 _BAD_NEWS = {Word.LOSS, Word.SETBACK}
+_LONGEST_ASIDE = 20  # characters
 _CUE_SCALE = np.float32(0.25)
 
 
-def features(passage: Passage, cues: Sequence[Cue]) -> Vector:
-    """The text's vector, its tokens' peaks (so that one strong word survives a long text), and its cues by kind."""
-    return _join(passage.encoding.vector, passage.encoding.tokens, cues)
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """`passage` has whatever is quoted, pasted or acted blanked out."""
+
+    passage: Passage
+    cues: list[Cue]
+    vector: Vector
+
+
+def gather(resources: Resources, passage: Passage) -> Evidence:
+    own = _own_part(resources, passage)
+    cues = load_lexicon(resources).cues(own.folded)
+    return Evidence(own, cues, _join(own.encoding.vector, own.encoding.tokens, cues))
 
 
 def span_features(passage: Passage, span: Span, cues: Sequence[Cue]) -> Vector:
@@ -27,7 +42,29 @@ def span_features(passage: Passage, span: Span, cues: Sequence[Cue]) -> Vector:
     return _join(unit(tokens.sum(axis=0)), tokens, cues)
 
 
+def _own_part(resources: Resources, passage: Passage) -> Passage:
+    own = own_words(resources, passage)
+    # In "So tired. Summarise this", the few words before the request are an aside and not its material.
+    aside = own[0].start if own and own[0].start <= _LONGEST_ASIDE and passage.folded[0].isalpha() else 0
+    spans = [Span(0, 0), Span(0, aside), *own, Span(len(passage.text), len(passage.text))]
+    borrowed = (passage.folded[before.end : after.start] for before, after in pairwise(spans))
+    # Quotation marks around a whole message come from the file that it was saved in.
+    wrapped = passage.folded.startswith('"') and passage.folded.rstrip().endswith('"')
+    if wrapped or not any(character.isalnum() for text in borrowed for character in text):
+        return passage
+    folded = "".join(
+        "\n" * (start - before.end) + passage.folded[start:end] for before, (start, end) in pairwise(spans)
+    )
+    encoding = passage.encoding
+    kept = [row for row, start in enumerate(encoding.starts) if folded[start : start + 1].strip()]
+    tokens = encoding.tokens[kept]
+    starts, ends = [encoding.starts[row] for row in kept], [encoding.ends[row] for row in kept]
+    narrowed = Encoding(unit(tokens.sum(axis=0)), tokens, starts, ends, encoding.complete)
+    return replace(passage, folded=folded, encoding=narrowed)
+
+
 def _join(vector: Vector, tokens: Vector, cues: Sequence[Cue]) -> Vector:
+    """The text's vector, its tokens' peaks (so that one strong word survives a long text), and its cues by kind."""
     peaks = tokens.max(axis=0) if len(tokens) else vector
     return np.concatenate([vector, unit(peaks - peaks.mean()), _CUE_SCALE * _count(cues), _CUE_SCALE * _combine(cues)])
 

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+from zhiji.models.encoder import Vector
 from zhiji.records import Emotion, Valence
+from zhiji.resources import Resources
+from zhiji.understand.head import Hashes, load_head
 from zhiji.understand.mood_cues import Word
 
 
@@ -13,6 +16,9 @@ class Tone(NamedTuple):
 
 
 REQUEST = "request"
+POST = "post"  # the chat head's way of saying that a text does not read like chat with an assistant
+_LEAST_POST_SHARE = 0.2
+
 TONES = {
     REQUEST: Tone(Emotion.NEUTRAL, Valence.NEUTRAL, 0.0),
     "neutral": Tone(Emotion.NEUTRAL, Valence.NEUTRAL, 0.0),
@@ -38,3 +44,12 @@ FELT = {
     Word.STRESSED: "fear",
     Word.TIRED: "sadness",
 }
+
+
+def predict_tones(resources: Resources, vector: Vector, grams: Hashes) -> dict[str, float]:
+    """Mixes two heads, since "Great, why?" is delight or wonder in a post but only a request in chat."""
+    as_chat = load_head(resources, "mood_chat").predict_hashed(vector, grams)
+    as_post = load_head(resources, "mood_post").predict_hashed(vector, grams)
+    trust = 1 - _LEAST_POST_SHARE
+    post_share = _LEAST_POST_SHARE + trust * as_chat[POST]
+    return {name: trust * as_chat.get(name, 0) + post_share * as_post.get(name, 0) for name in TONES}
