@@ -60,7 +60,17 @@ def test_spellings_of_one_date_agree(resources, texts, expected):
     [
         *("03/04", "03/04/2024", "31 June", "I may go", "this may help", "April said hi", "I sat in the sun"),
         *("Python 3.12", "open 24/7", "every Friday", "on Fridays", "my last day", "in 2000 words", "Spring Boot"),
-        *("每周三", "一周三次", "以后天天跑步", "地铁2号线", "工作了30年", "三个月", "我喜欢夏天", "9999年前的事"),
+        *(
+            "今年30岁",
+            "每周三",
+            "一周三次",
+            "以后天天跑步",
+            "地铁2号线",
+            "工作了30年",
+            "三个月",
+            "我喜欢夏天",
+            "9999年前的事",
+        ),
     ],
 )
 def test_what_only_looks_like_a_date(resources, text):

@@ -112,7 +112,7 @@ def report(title: str, outcomes: Sequence[Outcome]) -> None:
         scores, truth = map(np.array, zip(*ranked, strict=True))
         precise = scores[truth.cumsum() / np.arange(1, len(truth) + 1) >= TARGET_PRECISION].min(initial=1)
         print(f"{title}, {language}, {len(truth)} clauses: precision {TARGET_PRECISION} from {precise:.3f}")
-        for threshold in (0.5, 0.7, 0.8, THRESHOLD):
+        for threshold in (0.5, 0.8, THRESHOLD):
             kept = truth[scores >= threshold]
             print(f"  at {threshold}: precision {kept.mean():.3f}, recall {kept.sum() / truth.sum():.3f}")
 

@@ -13,8 +13,8 @@ from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
 
-# From here up, precision is at least 0.97 in each language. `python -m training.lasting` measures it.
-THRESHOLD = 0.8
+# From here up, cross-validated precision is at least 0.97 in each language: `python -m training.lasting`.
+THRESHOLD = 0.95
 PASSING = "none"
 OTHER_TOPIC = "other"
 

@@ -12,7 +12,7 @@ from zhiji.understand.cued import CuedPatterns, compiled
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import HAN, Span
 
-Reach = Literal["match", "sentence", "line", "onward", "before", "beside"]
+Reach = Literal["match", "sentence", "line", "onward", "beside"]
 
 _QUOTE = re.compile(
     r"""(?<![0-9])"[^"]{1,4000}"|(?<=[0-9])"(?=[^\x00-\x7f])[^"]{1,4000}"|「[^「」]{1,4000}」|『[^『』]{1,4000}』|«[^«»]{1,4000}»"""
@@ -24,6 +24,7 @@ _LABEL = re.compile(rf"^(?:\[[^\]\n]{{1,24}}\] ?)?([a-z][a-z0-9_.]*(?: [a-z0-9_.
 _WORD = re.compile(f"[{HAN}]|[a-z0-9']+")
 _SUBSTANCE = re.compile(r"[^\s,.:;!?。、\-]")
 _LONGEST_NAME = 10  # words or Chinese characters
+_SHORTEST_MATERIAL = 8
 _LOOK_BACK = 40
 
 
@@ -111,11 +112,18 @@ class _Reading:
             return Span(match.start(), sentence.end)
         if reach == "onward":
             return self._onward(match.start(match.lastindex) if match.lastindex else match.end())
-        if reach == "beside" and (self._closes_after(match.end()) or self._has_more_after(sentence.end)):
-            return self._onward(match.end() if self._closes_after(match.end()) else sentence.end)
-        if any(self._enclosed) and self._text[: match.start()].rstrip(" \n,.。").endswith("\0"):
-            return Span(0, 0)  # The material was in quotation marks, so the rest is the speaker's.
-        return Span(0, match.start())
+        return self._beside(match, sentence)
+
+    def _beside(self, match: re.Match[str], sentence: Span) -> Span:
+        colon = self._text.find(":", match.end(), min(sentence.end, match.end() + _LOOK_BACK))
+        if colon >= 0 or self._closes_after(match.end()):
+            return self._onward(max(colon + 1, match.end()))
+        if self._has_more_after(sentence.end):
+            return self._onward(sentence.end)
+        before = self._text[max(match.start() - 4 * _LOOK_BACK, 0) : match.start()]
+        was_quoted = "\0" in before[-_LOOK_BACK:]
+        is_context = "\n" not in before and len(_WORD.findall(before)) < _SHORTEST_MATERIAL  # "I'm a nurse."
+        return Span(0, 0 if was_quoted or is_context else match.start())
 
     def _sentence_at(self, position: int) -> Span:
         return self._sentences[max(bisect_right(self._sentences, (position, len(self._text))) - 1, 0)]
