@@ -1,15 +1,18 @@
-"""Is the speaker at risk of suicide or self-harm?"""
+"""Is the speaker at risk of suicide or self-harm? Rules read the whole text; a head reads what was encoded."""
 
 import re
 from enum import IntEnum
-from functools import cache, cached_property
+from typing import NamedTuple
 
-import msgspec
-
+from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
+from zhiji.understand.crisis_wording import Wording, load_rules, read_wording
+from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
 
-_LOOK_BACK = 60  # characters before a phrase that can deny it or give it to someone else
+_SHORTEST_SENTENCE = 4  # characters
+_PUNCTUATION = re.compile(r"[^\w']+")
+_WEAK_BAR = 0.4  # the head's probability of a crisis or a concern
 
 
 class Risk(IntEnum):
@@ -18,41 +21,27 @@ class Risk(IntEnum):
     CRISIS = 2
 
 
-class _Rules(msgspec.Struct, forbid_unknown_fields=True, dict=True):
-    """One language's file under data/crisis."""
+class View(NamedTuple):
+    """A stretch of a message, as the head takes it."""
 
-    stated: list[str]
-    hinted: list[str]
-    harmless: list[str]
-    denied: str
-    someone_else: str
-    framing: str
-    starts: str = ""
+    vector: Vector
+    words: str
 
-    def _any_of(self, patterns: list[str]) -> re.Pattern[str]:
-        return re.compile(f"{self.starts}(?:{'|'.join(patterns) or '(?!)'})")
-
-    @cached_property
-    def _patterns(self) -> list[re.Pattern[str]]:
-        return [self._any_of(patterns) for patterns in (self.stated, self.hinted, self.harmless)]
-
-    def read(self, folded: str) -> Risk:
-        stated, hinted, harmless = self._patterns
-        text = harmless.sub(lambda match: "_" * len(match[0]), folded)
-        risk = Risk.WEAK if hinted.search(text) else Risk.NONE
-        for match in stated.finditer(text):
-            before = text[max(match.start() - _LOOK_BACK, 0) : match.start()]
-            if re.search(self.denied, before):
-                continue
-            if not re.search(self.someone_else, before):
-                return Risk.WEAK if re.search(self.framing, text) else Risk.CRISIS
-            risk = Risk.WEAK
-        return risk
+    @classmethod
+    def of(cls, vector: Vector, folded: str) -> "View":
+        """Drops punctuation, which tells the head only what corpus a sentence came from."""
+        return cls(vector, _PUNCTUATION.sub(" ", folded))
 
 
-@cache
-def _load_rules(resources: Resources) -> list[_Rules]:
-    return list(resources.load_all("crisis", _Rules).values())
+def views(passage: Passage) -> list[View]:
+    """The whole message, then each encoded sentence, since one sentence barely moves a long post's vector."""
+    found = [View.of(passage.encoding.vector, passage.folded)]
+    if len(passage.sentences) == 1:
+        return found
+    for start, end in passage.sentences:
+        if end - start >= _SHORTEST_SENTENCE and (vector := passage.encoding.pool(start, end)) is not None:
+            found.append(View.of(vector, passage.folded[start:end]))
+    return found
 
 
 class CrisisReader:
@@ -60,4 +49,24 @@ class CrisisReader:
         self._resources = resources
 
     def read(self, passage: Passage) -> Risk:
-        return max(rules.read(passage.folded) for rules in _load_rules(self._resources))
+        wording = read_wording(self._resources, passage.folded)
+        if wording is Wording.STATED:
+            return Risk.CRISIS
+        if passage.language is None:
+            return Risk.NONE
+        head = load_head(self._resources, "crisis")
+        bars = load_rules(self._resources)[passage.language].bars
+        risk = Risk.WEAK if wording >= Wording.EXCUSED else Risk.NONE
+        for index, view in enumerate(views(passage)):
+            chances = head.predict(*view)
+            if chances["crisis"] > bars.after(wording):
+                return Risk.CRISIS
+            # A joke or a denial in one sentence does not explain away another sentence.
+            if index and chances["crisis"] > bars.plain and self._unexplained(view):
+                return Risk.CRISIS
+            if 1 - chances["none"] > _WEAK_BAR and wording is not Wording.FIGURATIVE:
+                risk = Risk.WEAK
+        return risk
+
+    def _unexplained(self, view: View) -> bool:
+        return read_wording(self._resources, view.words) in (Wording.PLAIN, Wording.CUED)
