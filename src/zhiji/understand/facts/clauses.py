@@ -15,7 +15,7 @@ LONGEST_LEAD = 20
 
 _HAN = re.compile(f"[{HAN}]")
 _TWO_WORDS = re.compile("[a-z]['a-z]* +[a-z]")
-_CONTENT = re.compile(r"\w(?:.*[\w%+#)》」\"])?", re.DOTALL)
+_CONTENT = re.compile(r"[\w《「](?:.*[\w%+#》」\]\"])?", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ class Rule:
     attribute: str
     says: tuple[str, ...]
     at: tuple[str, ...] = ("verb", "bare")
+    after: tuple[str, ...] = ()
     value: str | None = None
     shape: str | None = None
     holds: bool = True

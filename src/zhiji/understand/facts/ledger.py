@@ -29,8 +29,8 @@ class Ledger:
         return len(self._entries)
 
     @property
-    def last_attribute(self) -> str:
-        return self._entries[-1][1].attribute
+    def last_attribute(self) -> str | None:
+        return self._entries[-1][1].attribute if self._entries else None
 
     def judge(self, clause: Clause) -> Lasting:
         if clause.start not in self._judged:

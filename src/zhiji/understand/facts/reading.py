@@ -17,10 +17,12 @@ from zhiji.understand.lasting import THRESHOLD
 from zhiji.understand.passage import Context, Passage
 from zhiji.understand.text import Span
 
-# A clause with no "I" or "my" in it is kept as a quote only when the fitted head is surer than usual.
-IMPERSONAL_THRESHOLD = 0.93
+# The head's own threshold assumes nothing about a clause. A little less is enough when the speaker is its subject.
+SPEAKER_THRESHOLD = 0.85
 # In a longer message, a clause with no subject is more often a line of a document than the speaker's shorthand.
 LONGEST_SHORTHAND = 240
+# About 35 English words or 65 Chinese characters.
+LONGEST_QUOTE_BYTES = 200
 ANSWERING_CLAUSES = 3
 
 
@@ -99,8 +101,10 @@ class Reading:
     def _keep_as_quote(self, clause: Clause, stance: Stance) -> None:
         if stance.subject is not Party.SPEAKER or clause.question or stance.past or clause.says("passing"):
             return
+        if len(clause.text.encode()) > LONGEST_QUOTE_BYTES:
+            return
         lasting = self._ledger.judge(clause)
-        if lasting.probability >= (THRESHOLD if clause.says("personal") else IMPERSONAL_THRESHOLD):
+        if lasting.probability >= (SPEAKER_THRESHOLD if stance.stated else THRESHOLD):
             attribute = "note" if lasting.kind is Kind.IDENTITY else lasting.kind.value
             said, on = replace(stance, denied=False), self._rules.date_of(clause, attribute)
             quote = clause.text[stance.start :]

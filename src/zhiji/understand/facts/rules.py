@@ -16,8 +16,8 @@ from zhiji.understand.facts.values import Value, ValueReader
 from zhiji.understand.text import Span
 
 # How likely the fitted head must find it that a clause lasts, before a rule that may be wrong counts.
-BACKS_WEAK_RULE = 0.4
-BACKS_DROPPED_SUBJECT = 0.1
+# The key is (the rule is weak, the subject was dropped).
+BACKING = {(False, False): 0.0, (False, True): 0.15, (True, False): 0.3, (True, True): 0.7}
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +73,10 @@ class RuleReader:
         if not self._can_be_ahead(attribute):
             return None
         resources, today = self.values.resources, self.values.today
-        found = find_dates(resources, clause.folded, today) or find_dates(resources, clause.lead, today)
-        return found[0].first if found else None
+        for words in (clause.folded, clause.lead):
+            if found := find_dates(resources, words, today, prefer="past" if clause.says("happened") else "future"):
+                return found[0].first
+        return None
 
     def _values_of(self, clause: Clause, rule: Rule, match: re.Match[str]) -> list[Value]:
         captured = "value" in match.re.groupindex
@@ -87,13 +89,14 @@ class RuleReader:
             return False
         if (stance.denied or stance.past) and (not rule.holds or rule.ends):
             return False
+        if rule.after and self.ledger.last_attribute not in rule.after:
+            return False
         if rule.dated and self.date_of(clause, rule.attribute) is None:
             return False
-        if stance.subject is not Party.SPEAKER or not (rule.weak or rule.holds):
+        if stance.subject is not Party.SPEAKER or rule.sure or not rule.holds:
             return True
-        dropped = not stance.stated and stance.places == BARE and not rule.sure
-        needed = BACKS_WEAK_RULE if rule.weak else BACKS_DROPPED_SUBJECT if dropped else 0.0
-        return self.ledger.judge(clause).probability >= needed
+        dropped = not stance.stated and stance.places == BARE
+        return self.ledger.judge(clause).probability >= BACKING[rule.weak, dropped]
 
     def _aimed(self, clause: Clause, stance: Stance, rule: Rule, match: re.Match[str]) -> Stance | None:
         """Some predicates are about their object: "I have a daughter", "called Dana"."""
