@@ -1,0 +1,1 @@
+"""Other programs and their formats. Each module imports its own optional dependency."""

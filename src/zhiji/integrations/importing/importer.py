@@ -1,0 +1,166 @@
+"""Recognises each item of an export, and hands it to the part of Zhiji that takes it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from zhiji.api.transfer import Transfer
+from zhiji.errors import InvalidInputError
+from zhiji.integrations.importing.chats import Chats
+from zhiji.integrations.importing.files import ZIP_FAULTS, File, json_files
+from zhiji.integrations.importing.items import Unusable, read_items
+from zhiji.integrations.importing.report import Imported, Skips
+from zhiji.integrations.importing.times import UNDATED, read_time
+from zhiji.pipeline.indexing import Progress
+from zhiji.pipeline.inputs import clean_field
+from zhiji.records import Message
+from zhiji.user import User
+
+# Exports list the newest chat first, and history is best learnt in order, so this much is read ahead and sorted.
+_WINDOW_MESSAGES = 100_000
+_WINDOW_CHARACTERS = 50_000_000
+_BATCH_MESSAGES = 2000
+_FOREIGN_AFTER = 1000
+_FORMATS = "a ChatGPT or Claude export, OpenAI-style messages, a mem0 dump, OpenClaw's profile or a Zhiji export"
+
+
+def import_path(
+    user: User, path: str | os.PathLike[str], *, progress: Progress | None = None, name: str | None = None
+) -> Imported:
+    """Imports a file, a folder or a ZIP. Run it again after an interruption: nothing is added twice.
+
+    `progress` is told how many messages are done, of those read so far. `name` stands for the file's own name.
+    """
+    source = Path(path).expanduser().absolute()
+    run = _Run(user, progress or (lambda done, total: None))
+    Transfer.of(user).require_learning()
+    before = {fact.id for fact in user.facts()}
+    try:
+        with ExitStack() as stack:
+            for file in json_files(source, name or source.name, stack, run.skips):
+                run.read(file)
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {error.filename or source}: {error.strerror or error}.") from None
+    if not run.formats:
+        causes = "".join(f" {skipped.first}: {skipped.reason}" for skipped in run.skips.all()[:3])
+        raise InvalidInputError(f"{name or source.name} is not {_FORMATS}.{causes or ' It holds no items.'}")
+    run.finish()
+    learnt = tuple(fact for fact in user.facts() if fact.id not in before)
+    return Imported(tuple(run.formats), run.added, run.known, learnt, run.skips.all())
+
+
+class _Run:
+    def __init__(self, user: User, progress: Progress) -> None:
+        self._user, self._progress = user, progress
+        self.skips = Skips()
+        self.formats: dict[str, None] = {}
+        self.added = self.known = 0
+        self._window: list[Message] = []
+        self._characters = 0
+        self._memories: dict[str, list[tuple[datetime, str]]] = defaultdict(list)
+
+    def read(self, file: File) -> None:
+        chats, is_known = Chats(self.skips), False
+        try:
+            for count, (place, item) in enumerate(read_items(file.open()), 1):
+                self.skips.place = f"{file.name}, {place}"
+                is_known |= self._take(item, chats, file.name)
+                if count == _FOREIGN_AFTER and not is_known:
+                    return
+        except InvalidInputError as error:
+            stored = f" The {self.added:,} messages before that are stored." if self.added else ""
+            raise type(error)(f"Cannot import {file.name}. {error}{stored}") from None
+        except ZIP_FAULTS as error:
+            raise InvalidInputError(f"Cannot import {file.name}. Its ZIP is damaged ({error}).") from None
+
+    def finish(self) -> None:
+        memories = self._own_memories()
+        self._flush()
+        for done, (at, text) in enumerate(sorted(memories), 1):
+            is_new = Transfer.of(self._user).add_paraphrase(text, at)
+            self._count(is_new, not is_new)
+            self._progress(done, len(memories))
+
+    def _take(self, item: object, chats: Chats, file_name: str) -> bool:
+        """Whether it is in a format that Zhiji knows."""
+        if isinstance(item, list) and any(isinstance(inner, dict) and "role" in inner for inner in item):
+            item = {"messages": item}
+        if isinstance(item, dict) and "zhiji_export" in item:
+            self._restore(item)
+        elif isinstance(item, dict) and (found := self._reader(item, chats)):
+            self.formats[found[0]] = None
+            try:
+                self._queue(found[1](item))
+            except InvalidInputError as error:
+                self.skips.add(error)
+        else:
+            self.skips.add(item.reason if isinstance(item, Unusable) else "Not a conversation, message or memory.")
+            return False
+        if len(self._window) >= _WINDOW_MESSAGES or self._characters >= _WINDOW_CHARACTERS:
+            self._flush()
+        return True
+
+    def _reader(self, item: dict[str, Any], chats: Chats) -> tuple[str, Callable[[Any], list[Message]]] | None:
+        if isinstance(item.get("mapping"), dict):
+            return "ChatGPT", chats.chatgpt
+        if isinstance(item.get("chat_messages"), list):
+            return "Claude", chats.claude
+        if isinstance(item.get("memory"), str) and item.keys() & {"id", "hash", "created_at"}:
+            return "mem0", self._hold_memory
+        messages = item.get("messages")
+        if isinstance(messages, list) and any(isinstance(inner, dict) and "role" in inner for inner in messages):
+            return "OpenAI", chats.openai
+        if "role" in item and item.keys() & {"content", "text", "tool_calls"}:
+            return "OpenAI", chats.loose
+        return None
+
+    def _queue(self, messages: list[Message]) -> None:
+        self._window += messages
+        self._characters += sum(len(message.text) for message in messages)
+
+    def _flush(self) -> None:
+        """Batches leave the window as they are stored, so the text is never held twice."""
+        waiting, self._window, self._characters = self._window, [], 0
+        waiting.sort(key=lambda message: message.at)
+        total = self.added + self.known + len(waiting)
+        while batch := waiting[:_BATCH_MESSAGES]:
+            del waiting[:_BATCH_MESSAGES]
+            observed = self._user.observe(
+                batch, progress=lambda done, _: self._progress(self.added + self.known + done, total)
+            )
+            self._count(observed.added, observed.skipped)
+
+    def _restore(self, export: dict[str, Any]) -> None:
+        self.formats["Zhiji"] = None
+        restored = Transfer.of(self._user).restore(export, self._progress)
+        self._count(restored.added, restored.known)
+        for reason in restored.refused:
+            self.skips.add(reason)
+
+    def _hold_memory(self, memory: dict[str, Any]) -> list[Message]:
+        at = read_time(memory.get("updated_at") or memory.get("created_at")) or UNDATED
+        self._memories[str(memory.get("user_id") or "")].append((at, clean_field(memory["memory"], "memory")))
+        return []
+
+    def _own_memories(self) -> list[tuple[datetime, str]]:
+        """One dump can hold many people, who must not be mixed."""
+        if len(self._memories) <= 1:
+            return next(iter(self._memories.values()), [])
+        named = sorted(filter(None, self._memories))
+        own = named[0] if len(named) == 1 else self._user.id
+        if own not in named:
+            raise InvalidInputError(
+                f"The mem0 dump holds {len(named)} people ({', '.join(named):.200}) and none is {own!r}. "
+                "Import it as one of them, or dump one user_id."
+            )
+        others = sum(len(memories) for owner, memories in self._memories.items() if owner != own)
+        self.skips.add("Memory of another user_id or of an agent.", others)
+        return self._memories[own]
+
+    def _count(self, added: int, known: int) -> None:
+        self.added += added
+        self.known += known

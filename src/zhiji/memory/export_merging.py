@@ -1,0 +1,130 @@
+"""Adds an export to what a person already has. Nothing is lost, doubled, brought back or made older."""
+
+from collections.abc import Callable
+
+from msgspec.structs import asdict, replace
+
+from zhiji.memory.controls import Controls
+from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.memory.forgetting import Erased, erased_fact_id, erased_message_id, said_in, with_dependants
+from zhiji.memory.merging import comparable, merge, withdraw
+from zhiji.memory.people import Contact, resolve
+from zhiji.memory.preferences import ReplyPreferences, set_preferences
+from zhiji.memory.privacy import Refused, is_refused, remove_fact, set_private, to_withhold
+from zhiji.memory.profile import attribute_of
+from zhiji.memory.summaries import drop_summaries
+from zhiji.memory.turns import Turn
+from zhiji.records import Source
+from zhiji.resources import Resources
+from zhiji.storage.shard import Record, Salt, Shard
+from zhiji.understand.claims import Someone, relationships
+
+WasDeleted = Callable[[Shard, Record], bool]
+
+# Merged by name below, or, like controls and the latest turns, only meaningful where they were made.
+_NOT_COPIED = (Episode, StoredFact, Contact, ReplyPreferences, Controls, Turn, Salt)
+
+
+def merge_export(resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
+    """`saved` holds the export, and is used up."""
+    _drop_what_was_removed(shard, saved, was_deleted)
+    message_ids = _merge_messages(shard, saved)
+    person_ids = {contact.id: _merge_contact(resources, shard, contact) for contact in saved.table(Contact)}
+    for fact in sorted(saved.table(StoredFact), key=lambda fact: fact.said.at):
+        if fact.id not in shard.table(StoredFact) and (fact.person_id is None or fact.person_id in person_ids):
+            statements = [replace(s, message_id=message_ids.get(s.message_id or "")) for s in fact.statements]
+            fact = replace(fact, person_id=person_ids.get(fact.person_id or ""), statements=tuple(statements))
+            _merge_fact(resources, shard, fact)
+    for name, said in saved.state(ReplyPreferences).by_name.items():
+        set_preferences(shard, {name: said.value}, said.said_at)
+    for kind in Record.KINDS.values():
+        # Under another salt, the fingerprints of what was removed match nothing.
+        if kind not in _NOT_COPIED and (kind not in (Erased, Refused) or saved.salt == shard.salt):
+            for record in saved.table(kind):
+                _copy(shard, _rekeyed(shard, saved, record), was_deleted)
+
+
+def _drop_what_was_removed(shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
+    """Does to the export what the person has since done to their own memory."""
+    erased, facts = shard.table(Erased), list(saved.table(StoredFact))
+    messages = {
+        episode.id
+        for episode in saved.table(Episode)
+        if erased_message_id(shard, episode.role, episode.text) in erased and episode.id not in shard.table(Episode)
+    }
+    forgotten = [*said_in(saved, messages), *(fact for fact in facts if erased_fact_id(shard, fact.id) in erased)]
+    cleared = [episode for episode in saved.table(Episode) if was_deleted(shard, episode)]
+    for record in (*with_dependants(saved, forgotten).values(), *cleared):
+        saved.delete(record)
+        if isinstance(record, Episode):
+            drop_summaries(saved, record)
+    for fact in saved.table(StoredFact):
+        is_unwanted = any(is_refused(shard, fact.attribute, said.quote) for said in fact.statements)
+        if was_deleted(shard, fact) or (is_unwanted and fact.id not in shard.table(StoredFact)):
+            remove_fact(saved, fact, erase_words=True)
+        elif kept := tuple(said for said in fact.statements if said.message_id not in messages):
+            saved.update(fact, statements=kept)
+    emptied = {fact.person_id for fact in facts} - {fact.person_id for fact in saved.table(StoredFact)}
+    for contact in saved.table(Contact):
+        if was_deleted(shard, contact) or contact.id in emptied:
+            saved.delete(contact)
+
+
+def _merge_messages(shard: Shard, saved: Shard) -> dict[str, str]:
+    """Returns the id that each has here. The same chat, imported in two places, may have different ids."""
+    timeline = shard.view(Timeline)
+    known = {(episode.at, episode.role, episode.text): episode.id for episode in timeline.episodes}
+    ids = {}
+    for episode in saved.view(Timeline).episodes:
+        ids[episode.id] = known.get((episode.at, episode.role, episode.text), episode.id)
+        if ids[episode.id] not in shard.table(Episode):
+            withheld = to_withhold(shard, episode.text, episode.withheld)
+            shard.put(replace(episode, withheld=withheld, order=timeline.next_order))
+            if withheld != episode.withheld:
+                drop_summaries(saved, episode)
+    return ids
+
+
+def _merge_contact(resources: Resources, shard: Shard, contact: Contact) -> str:
+    if contact.id in shard.table(Contact):
+        return contact.id
+    count = len(shard.table(Contact))
+    found = resolve(shard, Someone(contact.relationship, contact.name), relationships(resources), contact.since)
+    if len(shard.table(Contact)) <= count:
+        return found.id
+    shard.delete(found)
+    return shard.put(contact).id
+
+
+def _merge_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
+    twins = shard.view(FactIndex).with_value(fact.person_id, fact.attribute, fact.key)
+    if any((said.quote, said.at) == (fact.said.quote, fact.said.at) for twin in twins for said in twin.statements):
+        return
+    if fact.replaced_by == fact.id:
+        withdraw(shard, fact)
+    elif fact.ended_at:
+        shard.put(fact)
+    else:
+        # A fact entered by hand would override any other, but an old one must yield to what was said since.
+        dated = fact if fact.source == Source.INFERRED else replace(fact, source=Source.STATED)
+        is_repeat = any(twin.ended_at is None for twin in twins)
+        merge(shard, dated, attribute_of(resources, fact.attribute), change=not is_repeat)
+    if stored := shard.table(StoredFact).get(fact.id):
+        shard.update(stored, source=fact.source)
+    for same in shard.view(FactIndex).with_value(fact.person_id, fact.attribute, fact.key) if fact.private else ():
+        set_private(shard, same, True)
+
+
+def _rekeyed(shard: Shard, saved: Shard, record: Record) -> Record:
+    """An id that is the fingerprint of one of the record's fields is made again under this person's salt."""
+    for value in asdict(record).values():
+        for text in (value, comparable(value)) if isinstance(value, str) else ():
+            if saved.fingerprint(text) == record.id:
+                return replace(record, id=shard.fingerprint(text))
+    return record
+
+
+def _copy(shard: Shard, record: Record, was_deleted: WasDeleted) -> None:
+    if record.id not in shard.table(type(record)) and not was_deleted(shard, record):
+        shard.put(record)

@@ -1,0 +1,98 @@
+"""Turns an export back into records. The file may have been edited, so every value is checked."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from typing import Any
+
+import msgspec
+
+from zhiji.errors import InvalidInputError
+from zhiji.memory.controls import Controls
+from zhiji.memory.episodes import Episode
+from zhiji.memory.exporting import EXPORT_FORMAT
+from zhiji.memory.facts import StoredFact
+from zhiji.memory.preferences import ReplyPreferences
+from zhiji.resources import Resources
+from zhiji.storage.sealing import Key
+from zhiji.storage.shard import Record, Shard
+from zhiji.understand.dates import next_birthday
+from zhiji.understand.preferences import parse_preference
+from zhiji.zones import parse_zone
+
+_HEADER = ("zhiji_export", "user")
+_YEARS = range(1900, 3000)
+_LARGEST_NUMBER = 2**53
+_LONGEST_TEXT = 2_000_000
+
+
+def read_export(
+    resources: Resources, export: Mapping[str, Any], kinds: Mapping[str, type[Record]]
+) -> tuple[Shard, list[str]]:
+    """The sound records of the given kinds, in a shard that is stored nowhere, and why each other was refused."""
+    if export.get("zhiji_export") != EXPORT_FORMAT:
+        raise InvalidInputError(
+            f"It is in export format {export.get('zhiji_export')!r:.20}, and this version reads {EXPORT_FORMAT}. "
+            "Upgrade Zhiji."
+        )
+    shard, refused = Shard(Key()), []
+    for name, rows in export.items():
+        for row in () if name in _HEADER else rows if isinstance(rows, list) else [None]:
+            try:
+                if name not in kinds:
+                    raise ValueError("not a kind of record that a person has")
+                shard.put(_record(resources, kinds[name], row))
+            except (ValueError, OverflowError, msgspec.MsgspecError) as error:
+                refused.append(f"Record in {name!r:.40}: {error!s:.120}")
+    shard.unsaved.clear()
+    return shard, refused
+
+
+def _record(resources: Resources, kind: type[Record], row: object) -> Record:
+    if isinstance(row, dict):  # Traces are made again here, never taken on trust.
+        row = {field: value for field, value in row.items() if field != "trace"}
+    record = msgspec.convert(row, kind)
+    if not all(map(_is_ordinary, _leaves(record))):
+        raise ValueError("a time, number or text is out of range, or a time has no zone")
+    if not _is_sound(resources, record):
+        raise ValueError("a value is missing or impossible")
+    return record
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.astuple(value)
+    elif hasattr(value, "__dataclass_fields__"):
+        value = [getattr(value, field) for field in value.__dataclass_fields__]
+    if isinstance(value, dict | list | tuple):
+        for inner in value.items() if isinstance(value, dict) else value:
+            yield from _leaves(inner)
+    else:
+        yield value
+
+
+def _is_ordinary(value: object) -> bool:
+    if isinstance(value, date):
+        return value.year in _YEARS and (not isinstance(value, datetime) or value.tzinfo is not None)
+    if isinstance(value, int | float):
+        return abs(value) < _LARGEST_NUMBER
+    return not isinstance(value, str) or len(value) <= _LONGEST_TEXT
+
+
+def _is_sound(resources: Resources, record: Record) -> bool:
+    """What the rest of Zhiji takes for granted. The parsers raise ValueError."""
+    match record:
+        case Episode():
+            return bool(record.id and record.text and record.session and all(record.withheld))
+        case StoredFact():
+            is_denial = record.replaced_by == record.id
+            if record.attribute == "timezone" and not is_denial:
+                parse_zone(record.value)
+            if record.attribute == "birthday" and not is_denial:
+                next_birthday(record.value, date(2000, 1, 1))
+            return bool(record.id and record.statements and 0 <= record.confidence <= 1)
+        case ReplyPreferences():
+            held = record.by_name.items()
+            return all(parse_preference(resources, name, said.value) == (name, said.value) for name, said in held)
+        case Controls() if record.question:
+            return all(kind in Record.KINDS for kind, _ in record.question.records)
+    return True

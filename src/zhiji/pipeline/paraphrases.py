@@ -1,0 +1,76 @@
+"""Memories that another product's model wrote. They are not the person's words, so they are stored as inferences."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+
+from zhiji.memory.facts import FactIndex, Statement, zone_of
+from zhiji.memory.merging import end_fact, merge
+from zhiji.memory.people import known_names, resolve
+from zhiji.memory.privacy import Refused
+from zhiji.memory.profile import attribute_of
+from zhiji.pipeline.core import Core
+from zhiji.pipeline.learning import propose
+from zhiji.records import USABLE_CONFIDENCE, Source
+from zhiji.resources import Resources
+from zhiji.storage.shard import Shard
+from zhiji.understand.claims import Claim, relationships
+from zhiji.understand.lasting import LastingReader
+from zhiji.understand.passage import Context, Passage
+from zhiji.understand.text import Span
+
+_GUESS = 0.7
+_SENSITIVE_TOPICS = ("health", "money")
+
+
+@dataclass(frozen=True)
+class _Rewrites:
+    first_person: list[tuple[str, str]]
+
+
+@cache
+def _rewrites(resources: Resources) -> list[tuple[re.Pattern[str], str]]:
+    files = resources.load_all("paraphrases", _Rewrites).values()
+    return [(re.compile(pattern, re.I), replacement) for file in files for pattern, replacement in file.first_person]
+
+
+def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
+    """False when it has been added before, whatever became of it."""
+    spoken = text
+    for pattern, replacement in _rewrites(core.resources):
+        spoken = pattern.sub(replacement, spoken)
+    passage, quoted = core.indexer.read([spoken, text])
+    with core.store.write(user_id) as shard:
+        core.require_learning(shard)
+        seen = Refused(id=shard.fingerprint(f"paraphrase {text}"))
+        if seen.id in shard.table(Refused):
+            return False
+        shard.put(seen)
+        context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
+        claims = [claim for claim in core.reader.facts.read(passage, context) if claim.holds]
+        for claim in claims or [_note(core, passage, text)]:
+            waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
+            _store(
+                core, shard, replace(claim, quote=text, confidence=_GUESS if waits else USABLE_CONFIDENCE), quoted, at
+            )
+    return True
+
+
+def _note(core: Core, passage: Passage, text: str) -> Claim:
+    topic = LastingReader(core.resources).topic(passage, Span(0, len(passage.text)))
+    return Claim("note", text, text, USABLE_CONFIDENCE, topic)
+
+
+def _store(core: Core, shard: Shard, claim: Claim, quoted: Passage, at: datetime) -> None:
+    person_id = resolve(shard, claim.about, relationships(core.resources), at).id if claim.about else None
+    fact = propose(core, claim, quoted, Statement(claim.quote, at), Source.INFERRED, person_id=person_id)
+    attribute = attribute_of(core.resources, claim.attribute)
+    rivals = shard.view(FactIndex).every(person_id, claim.attribute)
+    # Merging lets any inference replace another, and lets one repeat what has since ended.
+    denials = [rival for rival in rivals if rival.replaced_by == rival.id and rival.key in ("", fact.key)]
+    later = [rival for rival in (rivals if attribute.single else denials) if rival.said.at > at]
+    if later:
+        end_fact(shard, fact, later[0].said.at, later[0].id)
+    elif not any(rival.key == fact.key and rival.ended_at is None for rival in rivals):
+        merge(shard, fact, attribute)
