@@ -1,0 +1,37 @@
+"""The `zhiji` command. Its modules import the library inside their functions, so that `--help` does not wait for it."""
+
+import io
+import sys
+from importlib import import_module
+
+import typer
+
+from zhiji.cli.output import note
+from zhiji.cli.registry import COMMAND_MODULES
+from zhiji.errors import ZhijiError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="zhiji",
+        help="Zhiji lets any chat assistant get to know the person it talks to.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMAND_MODULES:
+        app.add_typer(import_module(f"zhiji.cli.{name}").app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A redirected stream would take the locale's narrower encoding.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        build_app()(arguments, prog_name="zhiji")
+    except (ZhijiError, OSError, UnicodeError) as error:
+        note(f"Error: {' '.join(str(error).split())}")
+        sys.exit(1)

@@ -1,0 +1,49 @@
+"""The options that commands share, and what they open."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from zhiji.errors import InvalidInputError
+from zhiji.server import OWNER as OWNER
+
+if TYPE_CHECKING:
+    from zhiji import User, Zhiji
+
+Store = Annotated[str | None, typer.Option("--store", help="A folder or a postgresql:// URL.")]
+UserId = Annotated[str, typer.Option("--user", "-u", help="Whose memory.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Upstream = Annotated[str | None, typer.Option("--upstream", help="The chat model's OpenAI-compatible base URL.")]
+Model = Annotated[str | None, typer.Option("--model", help="The chat model's name.")]
+
+
+def open_store(store: str | None, **settings: Any) -> "Zhiji":
+    from zhiji import Zhiji
+
+    return Zhiji(store, **settings)
+
+
+@contextmanager
+def open_user(store: str | None, user_id: str, **settings: Any) -> Iterator["User"]:
+    with open_store(store, **settings) as z:
+        yield z.user(user_id)
+
+
+def stands_alone(context: typer.Context) -> bool:
+    """Whether a group was called without a command. Otherwise the command inherits the options given before it."""
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: context.params}
+    return not context.invoked_subcommand
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Returns only if the person agrees."""
+    if yes:
+        return
+    typer.echo(f"{question} [y/N] ", nl=False, err=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InvalidInputError("Nothing was changed. Answer y, or pass --yes, to go ahead.")

@@ -1,0 +1,98 @@
+"""`zhiji doctor` and `reindex`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from zhiji.cli.options import Json, Store, open_store
+from zhiji.cli.output import progress_bar, report, table
+from zhiji.errors import ZhijiError
+
+if TYPE_CHECKING:
+    from zhiji import Zhiji
+
+app = typer.Typer()
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+@app.command()
+def doctor(store: Store = None, as_json: Json = False) -> None:
+    """Check the settings, store, master key, encoder and chat model.
+
+    It exits with 1 if any of them fails. Having no chat model is not a failure.
+    """
+    checks = list(_checks(store))
+    rows = [(check.name, "ok" if check.ok else "FAILED", check.detail) for check in checks]
+    passed = all(check.ok for check in checks)
+    report({"ok": passed, "checks": checks}, table(["CHECK", "RESULT", "DETAIL"], rows, ""), as_json)
+    raise typer.Exit(0 if passed else 1)
+
+
+@app.command()
+def reindex(
+    user: Annotated[str | None, typer.Option("--user", "-u", help="One person; everyone by default.")] = None,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Finish queued encoding, as after a change of recall encoder."""
+    with open_store(store) as z:
+        user_ids = z.users() if user is None else [user]
+        for number, user_id in enumerate(user_ids, 1):
+            with progress_bar(f"Person {number} of {len(user_ids)}") as progress:
+                z.user(user_id).reindex(progress)
+    report({"people": len(user_ids)}, f"People whose index is now up to date: {len(user_ids)}.", as_json)
+
+
+def _checks(store: str | None) -> Iterator[Check]:
+    yield (settings := _check("settings", _settings))
+    if not settings.ok:
+        return
+    try:
+        z = open_store(store)
+    except ZhijiError as error:
+        yield Check("store", False, str(error))
+        return
+    with z:
+        yield _check("store", lambda: f"{z.core.store.database.name} (people: {len(z.users())})")
+        yield Check("master key", True, f"{z.core.store.keyring.origin}. Back it up: nothing can be read without it.")
+        yield _check("encoder", lambda: _encoder(z))
+        yield _check("chat model", lambda: _chat_model(z))
+
+
+def _check(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, probe())
+    except ZhijiError as error:
+        return Check(name, False, str(error))
+
+
+def _settings() -> str:
+    from zhiji.settings import config_folder, load_settings
+
+    load_settings()
+    path = config_folder() / "config.toml"
+    return str(path) if path.is_file() else f"Defaults and ZHIJI_* variables; there is no {path}."
+
+
+def _encoder(z: "Zhiji") -> str:
+    from zhiji.server.probes import warm_up
+
+    warm_up(z)
+    return ", ".join(filter(None, [z.settings.encoder, z.settings.recall_encoder]))
+
+
+def _chat_model(z: "Zhiji") -> str:
+    from zhiji.server.probes import try_model
+
+    if (model := z.chat_model()) is None:
+        return "None. Memory works without one; for replies, set ZHIJI_UPSTREAM and ZHIJI_MODEL."
+    try_model(model)
+    return f"{model.name or 'The default model'} at {model.url} answers."

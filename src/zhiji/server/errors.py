@@ -1,0 +1,60 @@
+"""One shape for every error, which OpenAI clients also read."""
+
+import json
+import logging
+import traceback
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from zhiji import errors
+
+log = logging.getLogger("zhiji")
+
+_KINDS: dict[type, tuple[int, str]] = {
+    errors.TooLargeError: (413, "too_large"),
+    errors.InvalidInputError: (400, "invalid_input"),
+    errors.NotFoundError: (404, "not_found"),
+    errors.NotLearningError: (409, "not_learning"),
+    errors.ChatModelError: (502, "chat_model_failed"),
+    errors.ZhijiError: (503, "memory_unavailable"),
+}
+_SHOWN_FAULTS = 5
+
+
+def error_response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = {"success": False, "error": {"message": message, "type": code, "code": code}}
+    return Response(json.dumps(body), status, headers, "application/json")
+
+
+def log_failure(what: str, error: BaseException) -> None:
+    """Says what was raised and where, but not its message, which could quote the person."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    frames = traceback.extract_tb(error.__traceback__)[-1:]
+    log.error("%s: %s%s", what, type(error).__name__, "".join(f" at {f.filename}:{f.lineno}" for f in frames))
+
+
+async def _on_zhiji_error(request: Request, error: errors.ZhijiError) -> Response:
+    status, code = next(_KINDS[kind] for kind in type(error).__mro__ if kind in _KINDS)
+    return error_response(status, code, str(error))
+
+
+async def _on_http_error(request: Request, error: HTTPException) -> Response:
+    code = dict(_KINDS.values()).get(error.status_code) or HTTPStatus(error.status_code).name.lower()
+    return error_response(error.status_code, code, error.detail, error.headers)
+
+
+async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
+    faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:_SHOWN_FAULTS]]
+    return error_response(422, "invalid_input", "; ".join(faults))
+
+
+HANDLERS = {
+    errors.ZhijiError: _on_zhiji_error,
+    HTTPException: _on_http_error,
+    RequestValidationError: _on_invalid_request,
+}

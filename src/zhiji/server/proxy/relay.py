@@ -1,0 +1,123 @@
+"""Passes the model's response on, byte for byte, and gives memory a copy."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import aiohttp
+from fastapi import Response
+from starlette.types import Receive, Scope, Send
+
+from zhiji.models.chat import ChatModel
+from zhiji.server.pending import Pending
+from zhiji.server.probes import without_key
+from zhiji.server.proxy.remembering import MEMORY_HEADER, OpenTurn
+from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
+
+_PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")
+_DONE = re.compile(rb"^data: ?\[DONE\]", re.MULTILINE)
+_DRAIN_SECONDS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    model: ChatModel
+    body: dict[str, Any]
+    encoded: bytes
+    memory: str
+    turn: OpenTurn | None
+
+
+def encode(body: dict[str, Any]) -> bytes:
+    """In ASCII, since a lone surrogate has no UTF-8."""
+    return json.dumps(body, separators=(",", ":"), check_circular=False).encode()
+
+
+async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
+    content = await response.read()
+    if not response.ok:
+        content = without_key(content.decode("latin-1"), model).encode("latin-1")
+    whole = Response(content, response.status)
+    whole.raw_headers += _passed_headers(response)
+    return whole
+
+
+def _passed_headers(response: aiohttp.ClientResponse) -> list[tuple[bytes, bytes]]:
+    return [(name.lower(), value) for name, value in response.raw_headers if name.lower().startswith(_PASSED_HEADERS)]
+
+
+class Relay(Response):
+    """The upstream call is made as the response is sent, so that a client that leaves cancels it at any point."""
+
+    def __init__(self, upstream: Upstream, pending: Pending, outgoing: Outgoing) -> None:
+        super().__init__()
+        self._upstream, self._pending, self._outgoing = upstream, pending, outgoing
+        self._own_headers = [(MEMORY_HEADER.lower().encode(), outgoing.memory.encode())]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            relaying = tasks.create_task(self._relay(scope, receive, send))
+            # The body has been read, so the next message says that the client has left or the response has ended.
+            await receive()
+            relaying.cancel()
+
+    async def _relay(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            async with await self._call() as response:
+                if response.ok and response.content_type == "text/event-stream":
+                    await self._stream(response, send)
+                    return
+                whole = await whole_response(response, self._outgoing.model)
+            if response.ok:
+                await self._remember(bytes(whole.body), is_stream=False)
+        except UNREACHABLE as error:
+            whole = unreachable(error)
+        whole.raw_headers += self._own_headers
+        await whole(scope, receive, send)
+
+    async def _call(self) -> aiohttp.ClientResponse:
+        """A client that changed only its base URL and key may still name a model of its old host."""
+        model, body = self._outgoing.model, self._outgoing.body
+        response = await self._upstream.send(model, "chat/completions", self._outgoing.encoded)
+        if model.name and body.get("model") != model.name and await self._upstream.lacks_model(response):
+            self._own_headers.append((b"x-zhiji-model", b"default"))
+            return await self._upstream.send(model, "chat/completions", encode(body | {"model": model.name}))
+        return response
+
+    async def _stream(self, response: aiohttp.ClientResponse, send: Send) -> None:
+        """Whole lines go out as they come. Only the closing `[DONE]` can wait for memory."""
+        headers = [*_passed_headers(response), *self._own_headers, (b"x-accel-buffering", b"no")]
+        await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        sent, held = bytearray(), b""
+        try:
+            async for chunk in response.content.iter_any():
+                held += chunk
+                done = _DONE.search(held)
+                end = done.start() if done else held.rfind(b"\n") + 1
+                ready, held = held[:end], held[end:]
+                sent += ready
+                await send({"type": "http.response.body", "body": ready, "more_body": True})
+                if done and held.endswith((b"\n\n", b"\r\n\r\n")):
+                    break
+        except UNREACHABLE as error:
+            if not _DONE.match(held):
+                held = b"\ndata: %b\n\n" % unreachable(error).body
+        await self._remember(bytes(sent + held), is_stream=True)
+        await send({"type": "http.response.body", "body": held, "more_body": True})
+        await _drain(response)
+        await send({"type": "http.response.body", "body": b""})
+
+    async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
+        if turn := self._outgoing.turn:
+            await self._pending.store(turn.user.id, partial(turn.close, raw, is_stream))
+
+
+async def _drain(response: aiohttp.ClientResponse) -> None:
+    """Only a response that is read to its end leaves its connection fit for the next request."""
+    with suppress(*UNREACHABLE):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            await response.content.read()

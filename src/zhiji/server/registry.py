@@ -1,0 +1,25 @@
+"""What the server is made of."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from fastapi import APIRouter, FastAPI
+
+from zhiji.server import metrics, proxy
+from zhiji.server.rest import controls, conversation, history, installation, memory, people
+
+ROUTERS: list[APIRouter] = [
+    proxy.router,
+    conversation.router,
+    memory.router,
+    people.router,
+    history.router,
+    controls.router,
+    installation.router,
+    metrics.router,
+]
+
+# Each worker enters these in order once `app.state.z` is open and warm, and leaves them before it closes.
+LIFESPANS: list[Callable[[FastAPI], AbstractAsyncContextManager[None]]] = [
+    proxy.lifespan,
+]

@@ -1,0 +1,74 @@
+"""Consent, pausing, forgetting and export."""
+
+from typing import Any
+
+from pydantic import Field
+
+from zhiji.records import Forgotten, Standing
+from zhiji.server.auth import Me
+from zhiji.server.rest.common import Body, Success, api_router
+
+router = api_router("controls")
+
+
+class Consent(Body):
+    given: bool
+
+
+class Subject(Body):
+    about: str
+    similar: bool = Field(False, description="Also erase what only resembles it.")
+    preview: bool = Field(False, description="Only say what would be erased.")
+
+
+@router.get("/standing")
+def get_standing(me: Me) -> Standing:
+    """Whether Zhiji is learning about the person, and on what terms."""
+    return me.standing()
+
+
+@router.put("/consent")
+def set_consent(me: Me, body: Consent) -> Standing:
+    """The person's answer to whether they may be remembered."""
+    me.consent(body.given)
+    return me.standing()
+
+
+@router.post("/pause")
+def pause(me: Me) -> Standing:
+    """Stops learning. What is known is still used."""
+    me.pause()
+    return me.standing()
+
+
+@router.post("/resume")
+def resume(me: Me) -> Standing:
+    """Starts learning again."""
+    me.resume()
+    return me.standing()
+
+
+@router.post("/forget")
+def forget(me: Me, body: Subject) -> Forgotten:
+    """Erases what concerns a subject, and says what that was."""
+    return me.forget(body.about, similar=body.similar, preview=body.preview)
+
+
+@router.post("/erase")
+def erase(me: Me) -> Success:
+    """Erases everything about the person. Their keys to this server go on working."""
+    me.erase()
+    return Success()
+
+
+@router.get("/export")
+def export(me: Me) -> dict[str, Any]:
+    """All that is stored about the person."""
+    return me.export()
+
+
+@router.post("/reindex")
+def reindex(me: Me) -> Success:
+    """Finishes the person's queued encoding now."""
+    me.reindex()
+    return Success()

@@ -1,0 +1,185 @@
+"""Turns, replies, tool calls, recall and chat."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+from fastapi.sse import EventSourceResponse, format_sse_event
+from pydantic import AwareDatetime, Field
+from starlette.background import BackgroundTask
+
+from zhiji import Request
+from zhiji.errors import ChatModelError, ZhijiError
+from zhiji.models.chat import ChatModel
+from zhiji.pipeline.chatting import ReplyStream
+from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
+from zhiji.server.auth import Me, Z
+from zhiji.server.limits import MAX_MESSAGES, check_depth
+from zhiji.server.probes import without_key
+from zhiji.server.rest.common import MAX_PAGE, Body, Timed, api_router
+
+router = api_router("conversation")
+
+_NO_MODEL = "Replies need a chat model, and none is connected. The message was still read."
+
+
+class Text(Body):
+    text: str
+
+
+class Said(Text, Timed):
+    session: str | None = None
+
+
+class NewTurn(Said):
+    mood: Mood | None = Field(None, description="The host's own reading, from voice, say.")
+    request_key: str | None = Field(None, description="A repeat with the same key returns the first brief.")
+
+
+class NewReply(Said):
+    to: str | None = Field(None, description="The `message_id` that it answers; it replaces an earlier reply to it.")
+
+
+class NewChat(Said):
+    system: str | None = None
+
+
+class ToolCall(Timed):
+    name: str
+    arguments: Any = None
+
+
+class PastMessage(Text):
+    role: Role
+    at: AwareDatetime
+    session: str | None = None
+    name: str | None = None
+    id: str | None = None
+
+
+class PastMessages(Body):
+    messages: Annotated[list[PastMessage], Field(max_length=MAX_MESSAGES, fail_fast=True)]
+
+
+class Search(Timed):
+    query: str
+    limit: Annotated[int, Field(ge=0, le=MAX_PAGE)] = 10
+    kind: Kind | None = None
+    topic: str | None = None
+    person: str | None = None
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
+    mood: Mood | None = None
+
+
+@dataclass
+class Recorded:
+    """`message_id` is None when the reply was not kept."""
+
+    message_id: str | None
+
+
+@dataclass
+class Answer:
+    """`reply` is None when no chat model is connected."""
+
+    brief: Brief
+    reply: str | None = None
+    message_id: str | None = None
+
+
+@router.post("/turns")
+def take_turn(me: Me, body: NewTurn) -> Brief:
+    """Learns from a message and returns the brief for a model."""
+    request = Request(ascii(body.request_key)) if body.request_key else None
+    return me.turn(body.text, session=body.session, at=body.at, mood=body.mood, request=request)
+
+
+@router.post("/replies")
+def record_reply(me: Me, body: NewReply) -> Recorded:
+    """Records the assistant's reply."""
+    to = me.history.brief(body.to) if body.to else None
+    return Recorded(me.replied(body.text, session=body.session, at=body.at, to=to))
+
+
+@router.post("/chat")
+def chat(z: Z, me: Me, body: NewChat) -> Answer:
+    """A turn and the chat model's whole reply."""
+    if (model := z.chat_model()) is None:
+        return Answer(me.turn(body.text, session=body.session, at=body.at))
+    reply = me.chat(stream=True, **dict(body))
+    for _ in _pieces(reply, model):
+        pass
+    return Answer(reply.brief, reply.text, reply.message_id)
+
+
+@router.post("/chat/stream", response_class=EventSourceResponse)
+def stream_chat(z: Z, me: Me, body: NewChat) -> EventSourceResponse:
+    """Server-sent events, each with JSON data.
+
+    First `brief` (a Brief, with what was `learnt`), then any number of `delta` (`text`), and last either `done`
+    (`text`, `message_id`) or `error` (`code`, `message`). With no chat model the code is `no_model`.
+    """
+    if (model := z.chat_model()) is None:
+        brief = me.turn(body.text, session=body.session, at=body.at)
+        events = [_event("brief", brief), _event("error", {"code": "no_model", "message": _NO_MODEL})]
+        return EventSourceResponse(iter(events))
+    reply = me.chat(stream=True, **dict(body))
+    return EventSourceResponse(_events(reply, model), background=BackgroundTask(reply.close))
+
+
+@router.post("/tool-calls")
+def report_tool_call(me: Me, body: ToolCall) -> list[Fact]:
+    """Runs the inference rules, and returns the guesses that the call made or strengthened."""
+    check_depth(body.arguments)
+    return me.tool_called(body.name, body.arguments, at=body.at)
+
+
+@router.post("/tool-calls/explain")
+def explain_tool_call(me: Me, body: ToolCall) -> list[RuleOutcome]:
+    """Why each rule would or would not fire. Stores nothing."""
+    check_depth(body.arguments)
+    return me.explain_tool_call(body.name, body.arguments, at=body.at)
+
+
+@router.post("/observe")
+def observe(me: Me, body: PastMessages) -> Observed:
+    """Learns from history in bulk. The same id twice changes nothing."""
+    return me.observe(Message(**dict(message)) for message in body.messages)
+
+
+@router.post("/recall")
+def recall(me: Me, body: Search) -> list[Memory]:
+    """Past messages, best first. A POST, so that the query is in no URL."""
+    return me.recall(**dict(body))
+
+
+@router.post("/mood")
+def read_mood(z: Z, body: Text) -> Mood:
+    """Reads the mood of a text. Stores nothing."""
+    return z.read_mood(body.text)
+
+
+def _pieces(reply: ReplyStream, model: ChatModel) -> Iterator[str]:
+    try:
+        yield from reply
+    except ChatModelError as error:
+        raise ChatModelError(without_key(str(error), model)) from None
+
+
+def _events(reply: ReplyStream, model: ChatModel) -> Iterator[bytes]:
+    yield _event("brief", reply.brief)
+    try:
+        for piece in _pieces(reply, model):
+            yield _event("delta", {"text": piece})
+    except ZhijiError as error:
+        code = "chat_model_failed" if isinstance(error, ChatModelError) else "memory_unavailable"
+        yield _event("error", {"code": code, "message": str(error)})
+    else:
+        yield _event("done", {"text": reply.text, "message_id": reply.message_id})
+
+
+def _event(name: str, data: object) -> bytes:
+    return format_sse_event(event=name, data_str=json.dumps(msgspec.to_builtins(data)))

@@ -1,0 +1,130 @@
+"""Who the caller is, and what belongs to the installation instead of to one person."""
+
+from dataclasses import dataclass
+
+import httpx
+from fastapi import Depends
+from pydantic import Field
+from starlette.exceptions import HTTPException
+
+from zhiji.client import Zhiji
+from zhiji.errors import ChatModelError, InvalidInputError
+from zhiji.models.chat import ChatModel
+from zhiji.pipeline.chatting import required_model
+from zhiji.pipeline.inputs import optional_id
+from zhiji.records import Standing
+from zhiji.server import OWNER
+from zhiji.server.auth import Authenticated, Z, require_operator
+from zhiji.server.keys import KeyKind
+from zhiji.server.probes import try_model
+from zhiji.server.rest.common import Body, Page, Paging, api_router
+from zhiji.settings import checked_url
+
+router = api_router("installation")
+
+_OPERATOR_ONLY = [Depends(require_operator)]
+
+
+@dataclass
+class Identity:
+    """`user` and `standing` are null when an application key names nobody. Only the operator is told `store`."""
+
+    user: str | None
+    key_kind: KeyKind
+    operator: bool
+    model_connected: bool
+    standing: Standing | None
+    store: str | None
+
+
+@dataclass
+class ModelSettings:
+    """`fixed` says that the model comes from the server's settings, and cannot be changed here."""
+
+    url: str | None
+    name: str | None
+    has_key: bool
+    fixed: bool
+
+
+@dataclass
+class ModelTest:
+    ok: bool
+    error: str | None = None
+
+
+class NewModel(Body):
+    url: str = Field(max_length=2000, description="An OpenAI-compatible base URL.")
+    name: str | None = None
+    key: str | None = Field(
+        None, pattern=r"^\s*[!-~]*\s*$", description='Null keeps the saved key if `url` is unchanged; "" removes it.'
+    )
+
+
+@router.get("/me")
+def who_am_i(z: Z, caller: Authenticated) -> Identity:
+    """Whom the key stands for, and what it may do."""
+    return Identity(
+        user=caller.user_id,
+        key_kind=caller.key.kind,
+        operator=caller.key.is_operator,
+        model_connected=z.chat_model() is not None,
+        standing=z.user(caller.user_id).standing() if caller.user_id else None,
+        store=z.core.store.database.name if caller.key.is_operator else None,
+    )
+
+
+@router.get("/users")
+def list_users(z: Z, caller: Authenticated, paging: Paging) -> Page[str]:
+    """The ids that an application key can name. No personal key may list them."""
+    if caller.key.user is not None:
+        raise HTTPException(403, "Only an application key may list people.")
+    return paging.of([user_id for user_id in z.users() if user_id != OWNER])
+
+
+@router.get("/model", dependencies=_OPERATOR_ONLY)
+def get_model(z: Z) -> ModelSettings:
+    """The chat model. Its key is never returned."""
+    model = z.chat_model()
+    if model is None:
+        return ModelSettings(None, None, has_key=False, fixed=False)
+    return ModelSettings(model.url, model.name, has_key=bool(model.key), fixed=bool(z.settings.upstream))
+
+
+@router.put("/model", dependencies=_OPERATOR_ONLY)
+def connect_model(z: Z, body: NewModel) -> ModelSettings:
+    """Saves the chat model, encrypted, for everyone on this server."""
+    model = _proposed(z, body)
+    z.connect_model(model.url, model.name, model.key)
+    return get_model(z)
+
+
+@router.delete("/model", dependencies=_OPERATOR_ONLY)
+def disconnect_model(z: Z) -> ModelSettings:
+    """Memory goes on working without one."""
+    z.connect_model(None)
+    return get_model(z)
+
+
+@router.post("/model/test", dependencies=_OPERATOR_ONLY)
+def test_model(z: Z, body: NewModel | None = None) -> ModelTest:
+    """Asks a model for the start of a reply: the one in the body, which is not saved, or else the connected one."""
+    try:
+        try_model(_proposed(z, body) if body else required_model(z.core))
+    except ChatModelError as error:
+        return ModelTest(ok=False, error=str(error))
+    return ModelTest(ok=True)
+
+
+def _proposed(z: Zhiji, body: NewModel) -> ChatModel:
+    """The saved key goes only to the URL that it was saved for."""
+    url, saved = checked_url(body.url), z.chat_model()
+    try:
+        parsed = httpx.URL(url)
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise InvalidInputError(f"The URL is malformed: {error}") from None
+    if parsed.userinfo or not parsed.host:
+        raise InvalidInputError("The URL must name a host and hold no password. Give the key as `key`.")
+    kept = saved.key if saved and saved.url == url else None
+    name = optional_id((body.name or "").strip(), "model name")
+    return ChatModel(url, name, kept if body.key is None else body.key.strip() or None)
