@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import count, product
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +26,11 @@ from zhiji.understand.text import Span
 RESOURCES = Resources()
 DAY = date(2025, 1, 1)
 # Memories, then other messages, in each history.
-HISTORIES = [(3, 0)] * 40 + [(12, 0)] * 10 + [(40, 0)] * 4 + [(60, 300), (60, 300), (100, 3000)]
-UNRELATED_PER_MEMORY = 3
+HISTORIES = [(3, 0)] * 40 + [(12, 0)] * 10 + [(40, 0)] * 4 + [(40, 200), (40, 200), (80, 1000)]
+UNRELATED_PER_MEMORY = 2
 NEAREST = 5
 # A missed memory costs more than a stray one, which the chat model can ignore.
-RELATED_WEIGHT = 3.0
+RELATED_WEIGHT = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,42 +52,51 @@ class Pair:
 
 def read_memories() -> list[Memory]:
     labels = RESOURCES.load("attributes.toml", dict[str, dict[str, object]])
+    examples = read_sentences("recall_pairs.txt")
+    lines = [list(passages(example.text.split(" | "))) for example in examples]
     memories = []
-    for example in read_sentences("recall_pairs.txt"):
+    for at, (example, (said, *messages)) in enumerate(zip(examples, lines, strict=True)):
         subject, _, attribute = example.label.partition(" ")
-        said, *messages = passages(example.text.split(" | "))
         fact = None
         if attribute:
             label = f"{labels[attribute]['en']} {labels[attribute]['zh']}"
             fact = trace_of(RESOURCES, said, DAY, span=Span(0, len(said.text)), label=label)
+            # Lines come in twos, English then Chinese, so the twin's first message asks across languages.
+            messages.append(lines[at ^ 1][1])
         memories.append(Memory(subject, trace_of(RESOURCES, said, DAY), fact, messages))
     return memories
 
 
-def read_filler(data: Path) -> list[Trace]:
-    turns = [turn for row in read_rows(data / "recall/longmemeval-pooled.jsonl") for turn in row["turns"]]
-    texts = [turn["text"] for turn in turns if turn["role"] == "user"]
-    texts += [example.text for example in read_sentences("mood_chat_*.txt") if example.label != "request"]
+def read_long_memories(data: Path) -> list[Memory]:
+    """LongMemEval's questions that one message of the user's answers."""
+    memories = []
+    for history in read_rows(data / "recall/longmemeval-pooled.jsonl"):
+        texts = {turn["id"]: turn["text"] for turn in history["turns"] if turn["role"] == "user"}
+        for question in history["questions"]:
+            if len(question["evidence"]) == 1 and (text := texts.get(question["evidence"][0])):
+                said, asked = passages([text, question["text"]])
+                memories.append(Memory(text, trace_of(RESOURCES, said, DAY), None, [asked]))
+    return memories
+
+
+def read_filler() -> list[Trace]:
+    texts = [example.text for example in read_sentences("mood_chat_*.txt") if example.label != "request"]
     return [trace_of(RESOURCES, passage, DAY) for passage in passages(texts)]
 
 
-def collect(memories: list[Memory], unrelated: list[Passage], filler: list[Trace]) -> Iterator[Pair]:
-    chance, asked = random.Random(SEED), 0
-    for size, filled in HISTORIES:
-        numbers, as_facts = chance.sample(range(len(memories)), size), not filled and chance.random() < 0.5
-        traces = [(str(n), (as_facts and memories[n].fact) or memories[n].trace) for n in numbers]
-        index = TraceIndex(
-            traces + [(f"filler {n}", t) for n, t in enumerate(chance.sample(filler, min(filled, len(filler))))]
-        )
-        for row, number in enumerate(numbers):
-            memory = memories[number]
-            others = [at for at, other in enumerate(numbers) if memories[other].subject != memory.subject]
-            # Lines come in twos, English then Chinese. The first message of the twin asks across languages.
-            across = memories[number ^ 1].messages[:1] if memory.fact else []
-            for message in memory.messages + across:
-                yield from _pairs(index, message, asked := asked + 1, row, set(others))
-        for message in chance.sample(unrelated, min(size * UNRELATED_PER_MEMORY, len(unrelated))):
-            yield from _pairs(index, message, asked := asked + 1, None, set(range(len(index))))
+def collect(kinds: list[list[Memory]], unrelated: list[Passage], filler: list[Trace]) -> Iterator[Pair]:
+    chance, asked = random.Random(SEED), count()
+    for memories, (size, filled) in product(kinds, HISTORIES):
+        held, as_facts = chance.sample(memories, size), not filled and chance.random() < 0.5
+        traces = [(as_facts and memory.fact) or memory.trace for memory in held]
+        traces += chance.sample(filler, min(filled, len(filler)))
+        index = TraceIndex((str(row), trace) for row, trace in enumerate(traces))
+        for row, memory in enumerate(held):
+            others = {at for at, other in enumerate(held) if other.subject != memory.subject}
+            for message in memory.messages:
+                yield from _pairs(index, message, next(asked), row, others)
+        for message in chance.sample(unrelated, min(len(traces) * UNRELATED_PER_MEMORY, len(unrelated))):
+            yield from _pairs(index, message, next(asked), None, set(range(len(index))))
 
 
 def _pairs(index: TraceIndex, message: Passage, asked: int, answer: int | None, unrelated: set[int]) -> Iterator[Pair]:
@@ -125,7 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     unrelated = list(passages(example.text for example in read_sentences("recall_unrelated.txt")))
-    pairs = list(collect(read_memories(), unrelated, read_filler(parser.parse_args().data)))
+    pairs = list(collect([read_memories(), read_long_memories(parser.parse_args().data)], unrelated, read_filler()))
     cross_validate(pairs)
     lines = ["# Log-odds that a text bears on a query. Written by `python -m training.recall`."]
     lines += [f"{name} = {weight}" for name, weight in fit(pairs).items()]

@@ -10,6 +10,7 @@ import numpy as np
 
 from zhiji.memory.recall.index import NO_ROW, RecallIndex
 from zhiji.memory.recall.query import Query
+from zhiji.memory.recall.subjects import shared_subjects
 from zhiji.memory.recall.trace import Mark, has
 from zhiji.memory.recall.weights import Weights
 from zhiji.models.encoder import Vector
@@ -103,6 +104,8 @@ def priors_of(weights: Weights, index: RecallIndex, query: Query, speakers: set[
     scores: Vector = (_HAS @ np.fromiter(by_mark.values(), np.float32)).take(index["marks"])
     # People open a conversation with their news.
     scores += ((index["previous"] == NO_ROW) & has(index["marks"], Mark.ABOUT_SELF)) * np.float32(weights.opening)
+    if query.subjects:
+        scores += shared_subjects(query.subjects, index.traces.subjects) * np.float32(weights.subject)
     for speaker in speakers:
         scores += (index["speaker"] == speaker) * np.float32(weights.speaker)
     if dated is not None:

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from zhiji.memory.recall.subjects import subjects_of
 from zhiji.memory.recall.trace import TERM
 from zhiji.memory.recall.traces import TraceIndex
 from zhiji.memory.recall.wording import Term, Word, is_small_talk, says, terms_of, word_vectors, words_of
@@ -31,6 +32,7 @@ class Query:
     meanings: Vector  # for each part, its words weighed by rarity, less what all the texts have in common
     terms: Collection[int]
     overlap: Vector  # for each part and row, about the share of the part's rare terms that the row holds
+    subjects: int
     about_self: bool
     asks: bool
     wants_advice: bool
@@ -64,6 +66,7 @@ def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: 
         meanings=np.array([unit(unit(meaning) - index.centre) for meaning in meanings]),
         terms=distinct,
         overlap=np.array([index.overlap(rows, part[which] / max(part.sum(), 1e-9)) for part in by_term]),
+        subjects=subjects_of(resources, distinct),
         about_self=about_self,
         asks=bool(questions),
         wants_advice=not wants_reply and says(resources, "wants_advice", folded),

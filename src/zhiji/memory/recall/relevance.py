@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from zhiji.memory.recall.postings import Rows
 from zhiji.memory.recall.query import Query, read_query
+from zhiji.memory.recall.subjects import shared_subjects
 from zhiji.memory.recall.trace import Mark, has
 from zhiji.memory.recall.traces import TraceIndex, best
 from zhiji.models.encoder import Vector
@@ -15,6 +16,8 @@ from zhiji.resources import Resources
 from zhiji.understand.passage import Passage
 
 _SHORTLIST = 32
+_LONG_HISTORY = 300  # More texts give more chance matches, but the bar must not rise without end.
+_ROUGH_SUBJECT = 0.25
 
 
 @cache
@@ -28,22 +31,28 @@ def signs_of_relevance(
     """By name: a number for each row, or one for all."""
     vectors = index.vectors(rows)
     marks = np.array([index.trace(row).marks for row in rows.tolist()], np.uint8)
-    words = (query.shares @ likeness).max(axis=0)
+    subjects = index.subjects[rows]
+    shared = shared_subjects(query.subjects, subjects)
+    terms = np.minimum(query.overlap[:, rows].max(axis=0), 1)
+    asks_about_self = query.about_self and query.asks
     return {
         "bias": 1.0,
         "cosine": np.vecdot(vectors, query.vector),
         "meaning": np.vecdot(query.meanings[:, None], vectors).max(axis=0),
-        "words": np.sqrt(words),
         "best_word": np.sqrt(likeness.max(axis=0)),
-        "terms": np.minimum(query.overlap[:, rows].max(axis=0), 1),
+        "terms": terms,
+        "terms_asked_for": terms * asks_about_self,
+        "subject": shared,
+        "other_subject": ((shared == 0) & (subjects > 0) & (query.subjects > 0)) * (1 - terms),
+        "any_subject": subjects > 0,
+        "length": np.log([len(index.trace(row).words) / len(query.vector) for row in rows.tolist()]),
         "about_self": has(marks, Mark.ABOUT_SELF),
         "question": has(marks, Mark.QUESTION),
-        "stance_for_advice": has(marks, Mark.STANCE) & query.wants_advice,
-        "query_about_self": query.about_self,
-        "query_asks_about_self": query.about_self and query.asks,
+        "query_has_subject": query.subjects > 0,
+        "query_asks_about_self": asks_about_self,
         "query_wants_advice": query.wants_advice,
         "query_words": np.log(len(query.words)),
-        "size": np.log(len(index)),
+        "size": np.log(min(len(index), _LONG_HISTORY)),
     }
 
 
@@ -64,6 +73,7 @@ def worth_telling(query: Query, marks: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 def nearest(index: TraceIndex, query: Query, count: int) -> Rows:
     rough = index.cosines(query.meanings[0]) + query.overlap.max(axis=0)
+    rough += _ROUGH_SUBJECT * shared_subjects(query.subjects, index.subjects)
     return best(np.where(index.filled, rough, np.float32(-np.inf)), count)
 
 

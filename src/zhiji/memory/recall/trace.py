@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from zhiji.memory.recall.subjects import subjects_of
 from zhiji.memory.recall.wording import Term, Word, is_small_talk, says, terms_of, word_vectors, words_of
 from zhiji.models.encoder import Encoding, Vector
 from zhiji.resources import Resources
@@ -41,6 +42,7 @@ class Trace(msgspec.Struct, frozen=True, array_like=True, gc=False):
     vector: bytes  # int8, for the whole text
     words: bytes  # the signs of each word's vector, a bit a dimension
     terms: bytes  # distinct hashes
+    subjects: int
     marks: int
     ends_with_question: bool
     day: int
@@ -84,6 +86,7 @@ def trace_of(resources: Resources, passage: Passage, day: date, *, span: Span | 
         vector=quantise(vector).tobytes(),
         words=signs(word_vectors(words, encoding) if words else vector).tobytes(),
         terms=np.array(sorted(hashes), TERM).tobytes(),
+        subjects=subjects_of(resources, hashes),
         marks=sum(mark for mark, applies in marks.items() if applies),
         ends_with_question=questions > 0,
         day=day.toordinal(),

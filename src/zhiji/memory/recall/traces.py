@@ -58,6 +58,7 @@ class TraceIndex:
         self._sum: Vector = np.einsum("ij,i->j", self._vectors, self._scales)
         terms = [trace.terms for trace in traces.values()]
         self._lengths = np.fromiter(map(len, terms), np.float32)
+        self._subjects = np.fromiter((trace.subjects for trace in traces.values()), np.uint64)
         self._total_length = sum(map(len, terms))
         self._postings = Postings(terms)
 
@@ -77,6 +78,10 @@ class TraceIndex:
         """What the texts have in common, which tells none of them apart."""
         return self._sum / np.float32(len(self) + _UNSEEN_ROWS)
 
+    @property
+    def subjects(self) -> NDArray[np.uint64]:
+        return self._subjects[: len(self.keys)]
+
     def trace(self, row: int) -> Trace:
         return self._traces[row]
 
@@ -90,13 +95,13 @@ class TraceIndex:
         row = self.rows[key] = len(self.keys)
         self.keys.append(key)
         self._traces[row] = trace
-        self._vectors = with_room(self._vectors, row + 1)
+        self._vectors, self._subjects = with_room(self._vectors, row + 1), with_room(self._subjects, row + 1)
         self._scales, self._lengths = with_room(self._scales, row + 1), with_room(self._lengths, row + 1)
         self._vectors[row] = np.frombuffer(trace.vector, np.int8)
         vector = self._vectors[row].astype(np.float32)
         self._scales[row] = max(vector @ vector, 1) ** -0.5
         self._sum += vector * self._scales[row]
-        self._lengths[row] = len(trace.terms)
+        self._lengths[row], self._subjects[row] = len(trace.terms), trace.subjects
         self._total_length += len(trace.terms)
         self._postings.add(row, trace.terms)
 

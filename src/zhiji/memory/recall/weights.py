@@ -16,6 +16,7 @@ class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     answer: float
     feedback: float
     link: float
+    subject: float
     speaker: float
     date: float
     time: float
