@@ -1,7 +1,9 @@
 import os
 
 import pytest
+from hypothesis import settings
 
+from postgres import Postgres, find_programs
 from scripted import ScriptedModel
 from zhiji import Zhiji
 from zhiji.models.encoder import load_encoder
@@ -9,6 +11,27 @@ from zhiji.resources import Resources
 from zhiji.settings import load_settings
 
 MACHINE_SETTINGS = {"ZHIJI_MODEL_CACHE", "ZHIJI_ENCODER", "ZHIJI_THREADS"}
+
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+def pytest_generate_tests(metafunc):
+    if "store" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"Skips are not allowed: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,9 +55,20 @@ def resources():
     return Resources()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_programs():
+        pytest.skip("PostgreSQL's server programs are not installed")
+    server = Postgres()
+    yield server
+    server.close()
+
+
 @pytest.fixture
-def store(tmp_path):
-    """Where an empty store can be opened."""
+def store(request, tmp_path):
+    """Where an empty store can be opened. A test marked `both_databases` gets one of each kind."""
+    if getattr(request, "param", "sqlite") == "postgresql":
+        return request.getfixturevalue("postgres").new_store()
     return str(tmp_path / "store")
 
 

@@ -13,7 +13,7 @@ from zhiji.storage.shard import Shard
 from zhiji.understand.claims import attributes, relationships
 from zhiji.understand.text import fold, language_of, mentions, occurrences
 
-_SAME_THING = 0.7
+_SAME_THING = 0.75
 _WORD_REACH = 6
 
 Likeness = Callable[[str, str], float]
@@ -54,7 +54,7 @@ def _word_at(folded: str, position: int) -> str:
     import rjieba
 
     start = max(0, position - _WORD_REACH)
-    words = rjieba.tokenize(folded[start : position + _WORD_REACH], hmm=False)
+    words = rjieba.tokenize(folded[start : position + _WORD_REACH])
     return str(next(word for word, first, end in words if first <= position - start < end))
 
 

@@ -21,7 +21,7 @@ from zhiji.storage.sealing import Key
 from zhiji.storage.shard import Shard
 from zhiji.storage.tables import people, records
 
-# The shard of the installation itself, for API keys and the like. No person can have an empty id.
+# The shard of the installation itself, for API keys and the like. Blank ids are reserved: no person can have one.
 OPERATOR = ""
 
 _PERSON = people.c.id == sa.bindparam("person_id")
@@ -105,7 +105,7 @@ class Store:
             query = query.where(people.c.due <= due_by).order_by(people.c.due)
         with self.database.reading() as connection:
             names = [self.key.open(sealed, person).decode() for person, sealed in connection.execute(query)]
-        return [name for name in names if name != OPERATOR]
+        return [name for name in names if name.strip()]
 
     def close(self) -> None:
         self._cache.clear()
