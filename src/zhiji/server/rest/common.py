@@ -1,10 +1,14 @@
 """What the REST routes share."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+import msgspec
 from fastapi import APIRouter, Depends, Query
+from fastapi.responses import StreamingResponse
+from fastapi.sse import format_sse_event
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from zhiji.server.auth import authenticate
@@ -63,6 +67,16 @@ async def _window(
 
 
 Paging = Annotated[Window, Depends(_window)]
+
+
+class EventStream(StreamingResponse):
+    """FastAPI's own class is for routes that are generators, which start answering before they can refuse."""
+
+    media_type = "text/event-stream"
+
+
+def event(name: str, data: object) -> bytes:
+    return format_sse_event(event=name, data_str=json.dumps(msgspec.to_builtins(data)))
 
 
 def api_router(tag: str, prefix: str = "") -> APIRouter:

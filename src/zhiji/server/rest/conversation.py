@@ -1,12 +1,9 @@
 """Turns, replies, tool calls, recall and chat."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import msgspec
-from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import AwareDatetime, Field
 from starlette.background import BackgroundTask
 
@@ -18,7 +15,7 @@ from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Ro
 from zhiji.server.auth import Me, Z
 from zhiji.server.limits import MAX_MESSAGES, check_depth
 from zhiji.server.probes import without_key
-from zhiji.server.rest.common import MAX_PAGE, Body, Timed, api_router
+from zhiji.server.rest.common import MAX_PAGE, Body, EventStream, Timed, api_router, event
 
 router = api_router("conversation")
 
@@ -115,8 +112,8 @@ def chat(z: Z, me: Me, body: NewChat) -> Answer:
     return Answer(reply.brief, reply.text, reply.message_id)
 
 
-@router.post("/chat/stream", response_class=EventSourceResponse)
-def stream_chat(z: Z, me: Me, body: NewChat) -> EventSourceResponse:
+@router.post("/chat/stream", response_class=EventStream)
+def stream_chat(z: Z, me: Me, body: NewChat) -> EventStream:
     """Server-sent events, each with JSON data.
 
     First `brief` (a Brief, with what was `learnt`), then any number of `delta` (`text`), and last either `done`
@@ -124,10 +121,10 @@ def stream_chat(z: Z, me: Me, body: NewChat) -> EventSourceResponse:
     """
     if (model := z.chat_model()) is None:
         brief = me.turn(body.text, session=body.session, at=body.at)
-        events = [_event("brief", brief), _event("error", {"code": "no_model", "message": _NO_MODEL})]
-        return EventSourceResponse(iter(events))
+        events = [event("brief", brief), event("error", {"code": "no_model", "message": _NO_MODEL})]
+        return EventStream(iter(events))
     reply = me.chat(stream=True, **dict(body))
-    return EventSourceResponse(_events(reply, model), background=BackgroundTask(reply.close))
+    return EventStream(_events(reply, model), background=BackgroundTask(reply.close))
 
 
 @router.post("/tool-calls")
@@ -170,16 +167,14 @@ def _pieces(reply: ReplyStream, model: ChatModel) -> Iterator[str]:
 
 
 def _events(reply: ReplyStream, model: ChatModel) -> Iterator[bytes]:
-    yield _event("brief", reply.brief)
+    yield event("brief", reply.brief)
     try:
         for piece in _pieces(reply, model):
-            yield _event("delta", {"text": piece})
+            yield event("delta", {"text": piece})
     except ZhijiError as error:
         code = "chat_model_failed" if isinstance(error, ChatModelError) else "memory_unavailable"
-        yield _event("error", {"code": code, "message": str(error)})
+        yield event("error", {"code": code, "message": str(error)})
     else:
-        yield _event("done", {"text": reply.text, "message_id": reply.message_id})
+        yield event("done", {"text": reply.text, "message_id": reply.message_id})
 
 
-def _event(name: str, data: object) -> bytes:
-    return format_sse_event(event=name, data_str=json.dumps(msgspec.to_builtins(data)))
