@@ -1,7 +1,7 @@
 """The values that cross the public API."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, time
 from enum import StrEnum
 
 USER = "user"
@@ -129,6 +129,17 @@ class BriefPart:
 
 
 @dataclass(frozen=True, slots=True)
+class Focus:
+    """What a hidden model call took to matter in a turn. The anchor is the person's own words, or None."""
+
+    primary_focus: str
+    secondary_focus: str | None = None
+    why_now: str | None = None
+    should_ask: bool = False
+    candidate_anchor_span: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
     """What the model should know for this turn. `message_id` is None when the message was not stored."""
 
@@ -141,6 +152,8 @@ class Brief:
     id: str = ""
     message_id: str | None = None
     session: str | None = None
+    template: str = "v1"
+    focus: Focus | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,3 +244,114 @@ class Standing:
     paused: bool
     consent: bool | None
     timezone: str | None
+
+
+class StepStatus(StrEnum):
+    KNOWN = "known"
+    DECLINED = "declined"
+    ASKED = "asked"
+    OPEN = "open"
+    WAITING = "waiting"  # its time has not come
+
+
+@dataclass(frozen=True, slots=True)
+class Completeness:
+    """`share` is the part of the onboarding steps whose answer is known."""
+
+    share: float
+    steps: dict[str, StepStatus]
+
+
+@dataclass(frozen=True, slots=True)
+class TopicScore:
+    """`score` is the sum of `parts`. `held` says why the topic cannot go out now, whatever its score."""
+
+    topic: str
+    score: float
+    parts: dict[str, float]
+    held: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CheckIn:
+    """A message that the assistant sends first. `id` is that of the stored message; `score` is the sum of `parts`."""
+
+    id: str
+    text: str
+    topic: str
+    at: datetime
+    score: float
+    parts: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class CheckInStatus:
+    """`allowance` is today's share of `daily_limit`, given their response. `held` says why none can go out now."""
+
+    enabled: bool
+    timezone: str | None
+    quiet_from: time
+    quiet_until: time
+    daily_limit: int
+    allowance: int
+    sent_today: int
+    held: str | None
+
+
+class Category(StrEnum):
+    CURRENT_AFFAIRS = "current_affairs"
+    LIFESTYLE = "lifestyle"
+    ENTERTAINMENT = "entertainment"
+    KNOWLEDGE = "knowledge"
+    SKILLS = "skills"
+    RELATIONSHIPS = "relationships"
+    WHAT_IF = "what_if"
+
+
+@dataclass(frozen=True, slots=True)
+class Engagement:
+    """One time that a topic came up. `reaction` is "high", "medium" or "low"."""
+
+    date: date
+    reaction: str
+    duration_minutes: float | None = None
+    note: str | None = None
+    opening_style: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Interest:
+    """`discovery_method` is "user_initiated" or "exploration". A resting topic has a `retry_after`."""
+
+    topic: str
+    category: str
+    score: float
+    known: bool
+    discovery_method: str
+    engagement_history: tuple[Engagement, ...] = ()
+    banned: bool = False
+    retry_after: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FreshItem:
+    """Something new to talk about. It needs a source, since the assistant may not invent one."""
+
+    title: str
+    source: str
+    url: str | None = None
+    published: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """An opener. `pool` is "known" or "exploration"; `url` is that of the fresh item that it cites."""
+
+    text: str
+    topic: str
+    category: str
+    pool: str
+    form: str
+    style: str
+    angle: str | None = None
+    url: str | None = None
