@@ -36,7 +36,12 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        with self._clear_errors(), self.engine.connect() as connection:
+        """Every statement of the block sees the same moment."""
+        with self._connected() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
 
     @contextmanager
@@ -53,7 +58,7 @@ class Database:
 
         if self.is_sqlite:
             # Switching to WAL does not wait for other connections, so processes that start together take turns.
-            with self._clear_errors(), FileLock(f"{self.path}.lock"), self.reading() as connection:
+            with self._connected() as connection, FileLock(f"{self.path}.lock"):
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         with self.writing() as connection:
             if not self.is_sqlite:
@@ -67,12 +72,17 @@ class Database:
         """
         if not self.is_sqlite:
             return True
-        with self._one_writer, self.reading() as connection:
+        with self._one_writer, self._connected() as connection:
             connection.exec_driver_sql("VACUUM")
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _connected(self) -> Iterator[sa.Connection]:
+        with self._clear_errors(), self.engine.connect() as connection:
+            yield connection
 
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:
@@ -103,6 +113,7 @@ def _postgres_engine(location: str) -> sa.Engine:
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         raise InvalidInputError("A store is a folder or a URL like postgresql://user:password@host/database.")
     try:
-        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, hide_parameters=True)
+        url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
     except ImportError as error:
         raise StoreError("PostgreSQL needs Zhiji's `postgres` extra: pip install '.[postgres]'.") from error

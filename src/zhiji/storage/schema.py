@@ -18,38 +18,38 @@ FORMAT = max(path.name[1:5] for path in _MIGRATIONS.glob("versions/v*.py"))
 def open_schema(database: Database, keyring: Keyring) -> Key:
     """Returns the store's own key. A store that is refused is left as it was."""
     with database.reading() as connection:
-        found = _format_of(connection)
+        found = format_of(connection)
         if found and found > FORMAT:
             raise StoreError(
                 f"The store at {database.name} has format {found}, from a newer Zhiji; this one reads up to {FORMAT}. "
                 "Upgrade Zhiji. The store has not been changed."
             )
-        key = _store_key(connection, keyring) if found else None
+        key = store_key(connection, keyring) if found else None
     if key and found == FORMAT:
         return key
     with database.changing_schema() as connection:
-        is_new = _format_of(connection) is None
-        _upgrade(connection)
+        is_new = format_of(connection) is None
+        upgrade(connection)
         if is_new:
             wrapped = keyring.wrap(keyring.newest_id, Key(), STORE_KEY_PLACE)
             connection.execute(
                 tables.store.insert().values(id=1, master_key_id=keyring.newest_id, wrapped_key=wrapped, unscrubbed=0)
             )
-        return _store_key(connection, keyring)
+        return store_key(connection, keyring)
 
 
-def _format_of(connection: sa.Connection) -> str | None:
+def format_of(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table(tables.VERSION_TABLE):
         return None
     return connection.scalar(sa.select(sa.column("version_num", sa.String)).select_from(sa.table(tables.VERSION_TABLE)))
 
 
-def _store_key(connection: sa.Connection, keyring: Keyring) -> Key:
+def store_key(connection: sa.Connection, keyring: Keyring) -> Key:
     key_id, wrapped = connection.execute(sa.select(tables.store.c.master_key_id, tables.store.c.wrapped_key)).one()
     return keyring.unwrap(key_id, wrapped, STORE_KEY_PLACE)
 
 
-def _upgrade(connection: sa.Connection) -> None:
+def upgrade(connection: sa.Connection) -> None:
     # Alembic takes a fifth of a second to import, which only a new or old store has to pay.
     from alembic import command
     from alembic.config import Config

@@ -16,7 +16,7 @@ from zhiji.settings import Settings
 from zhiji.storage import tables
 from zhiji.storage.database import Database
 from zhiji.storage.keyring import Keyring
-from zhiji.storage.schema import open_schema
+from zhiji.storage.schema import open_schema, store_key
 from zhiji.storage.sealing import Key
 from zhiji.storage.shard import Shard
 from zhiji.storage.tables import people, records
@@ -24,6 +24,7 @@ from zhiji.storage.tables import people, records
 # The shard of the installation itself, for API keys and the like. Blank ids are reserved: no person can have one.
 OPERATOR = ""
 
+OWE_SCRUB = tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1)
 _PERSON = people.c.id == sa.bindparam("person_id")
 _HEAD_COLUMNS = (people.c.version, people.c.master_key_id, people.c.wrapped_key, people.c.due)
 _HEAD = sa.select(*_HEAD_COLUMNS).where(_PERSON)
@@ -63,7 +64,7 @@ class Store:
         self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self._guard = threading.Lock()
         with suppress(StoreError):  # A store that cannot be written can still be read.
-            self._scrub()
+            self.scrub()
 
     @contextmanager
     def read(self, user_id: str) -> Iterator[Shard]:
@@ -96,7 +97,7 @@ class Store:
             must_scrub, loaded.shard.must_scrub = loaded.shard.must_scrub, False
             self._keep(user_id, loaded)
         if must_scrub:
-            self._scrub()
+            self.scrub()
 
     def user_ids(self, *, due_by: float | None = None) -> list[str]:
         """Everyone, or those whose `Shard.due` has come, longest waiting first."""
@@ -118,6 +119,8 @@ class Store:
     def _advance(self, connection: sa.Connection, user_id: str, person: bytes) -> Any:
         """Raising the version also takes the person's row lock."""
         while (head := connection.execute(_ADVANCE, {"person_id": person}).first()) is None:
+            if store_key(connection, self.keyring).secret != self.key.secret:
+                raise StoreError(f"The store at {self.database.name} was replaced while it was open. Open it again.")
             key_id = connection.execute(sa.select(tables.store.c.master_key_id)).scalar_one()
             row = {
                 "id": person,
@@ -157,7 +160,7 @@ class Store:
         if shard.due != head.due:
             connection.execute(_SET_DUE, {"person_id": person, "next_due": shard.due})
         if shard.must_scrub:
-            connection.execute(tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1))
+            connection.execute(OWE_SCRUB)
 
     def _start_over(self, connection: sa.Connection, person: bytes, loaded: _Loaded, key_id: str) -> None:
         loaded.shard.was_reset = False
@@ -168,7 +171,8 @@ class Store:
             connection.execute(people.delete().where(people.c.id == person))
         connection.execute(records.delete().where(records.c.person == person))
 
-    def _scrub(self) -> None:
+    def scrub(self) -> None:
+        """Clears what has been erased out of free pages and the log, if any such is owed."""
         with self.database.reading() as connection:
             owed = connection.execute(sa.select(tables.store.c.unscrubbed)).scalar_one()
         if owed and self.database.scrub():
