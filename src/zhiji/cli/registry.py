@@ -10,6 +10,7 @@ COMMAND_MODULES = [
     "people",
     "preferences",
     "controls",
+    "importing",
     "keys",
     "upkeep",
 ]

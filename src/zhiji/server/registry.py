@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from fastapi import APIRouter, FastAPI
 
 from zhiji.server import metrics, proxy
-from zhiji.server.rest import controls, conversation, history, installation, memory, people
+from zhiji.server.rest import controls, conversation, history, importing, installation, memory, people
 
 ROUTERS: list[APIRouter] = [
     proxy.router,
@@ -15,6 +15,7 @@ ROUTERS: list[APIRouter] = [
     people.router,
     history.router,
     controls.router,
+    importing.router,
     installation.router,
     metrics.router,
 ]
@@ -22,4 +23,5 @@ ROUTERS: list[APIRouter] = [
 # Each worker enters these in order once `app.state.z` is open and warm, and leaves them before it closes.
 LIFESPANS: list[Callable[[FastAPI], AbstractAsyncContextManager[None]]] = [
     proxy.lifespan,
+    importing.lifespan,
 ]

@@ -1,5 +1,6 @@
 """Finds the JSON files in a file, a folder or a ZIP, without unpacking anything to disk."""
 
+import os
 import re
 import zipfile
 import zlib
@@ -36,18 +37,21 @@ class File:
     size: int
 
 
-def json_files(path: Path, name: str, stack: ExitStack, skips: Skips) -> list[File]:
+def json_files(source: Path | IO[bytes], name: str, stack: ExitStack, skips: Skips) -> list[File]:
     """Where an export has its usual file names, the other JSON in it is settings and attachments, and is left."""
     finder = _Finder(stack, skips)
-    if path.is_dir():
-        files = [_on_disk(inner, inner.relative_to(path.parent).as_posix()) for inner in sorted(path.rglob("*"))]
+    if isinstance(source, Path) and source.is_dir():
+        files = [_on_disk(path, path.relative_to(source.parent).as_posix()) for path in sorted(source.rglob("*"))]
         finder.stored = sum(file.size for file in files if file.name.lower().endswith(".zip"))
         found = list(finder.among(files, depth=0))
     else:
-        file = _on_disk(path, name)
-        with file.open() as stream:
-            if stream.read(2) != b"PK":
-                return [file]
+        stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+        file = File(name, lambda: stream, stream.seek(0, os.SEEK_END))
+        stream.seek(0)
+        is_zip = stream.read(2) == b"PK"
+        stream.seek(0)
+        if not is_zip:
+            return [file]
         finder.stored = file.size
         found = list(finder.inside(file, depth=1))
     found = [file for file in found if _EXPECTED.search(file.name)] or found
@@ -58,7 +62,7 @@ def json_files(path: Path, name: str, stack: ExitStack, skips: Skips) -> list[Fi
 
 
 def _on_disk(path: Path, name: str) -> File:
-    return File(name, partial(path.open, "rb"), path.stat().st_size if path.is_file() else 0)
+    return File(name, lambda: path.open("rb"), path.stat().st_size if path.is_file() else 0)
 
 
 class _Finder:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from zhiji.api.transfer import Transfer
 from zhiji.errors import InvalidInputError
@@ -28,26 +28,27 @@ _FOREIGN_AFTER = 1000
 _FORMATS = "a ChatGPT or Claude export, OpenAI-style messages, a mem0 dump, OpenClaw's profile or a Zhiji export"
 
 
-def import_path(
-    user: User, path: str | os.PathLike[str], *, progress: Progress | None = None, name: str | None = None
+def import_history(
+    user: User, source: str | os.PathLike[str] | IO[bytes], *, progress: Progress | None = None, name: str = "upload"
 ) -> Imported:
     """Imports a file, a folder or a ZIP. Run it again after an interruption: nothing is added twice.
 
-    `progress` is told how many messages are done, of those read so far. `name` stands for the file's own name.
+    `progress` is told how many messages are done, of those read so far. An open file is seekable, and `name` names it.
     """
-    source = Path(path).expanduser().absolute()
     run = _Run(user, progress or (lambda done, total: None))
     Transfer.of(user).require_learning()
     before = {fact.id for fact in user.facts()}
+    origin = Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else source
+    name = origin.name if isinstance(origin, Path) else name
     try:
         with ExitStack() as stack:
-            for file in json_files(source, name or source.name, stack, run.skips):
+            for file in json_files(origin, name, stack, run.skips):
                 run.read(file)
     except OSError as error:
-        raise InvalidInputError(f"Cannot read {error.filename or source}: {error.strerror or error}.") from None
+        raise InvalidInputError(f"Cannot read {error.filename or name}: {error.strerror or error}.") from None
     if not run.formats:
         causes = "".join(f" {skipped.first}: {skipped.reason}" for skipped in run.skips.all()[:3])
-        raise InvalidInputError(f"{name or source.name} is not {_FORMATS}.{causes or ' It holds no items.'}")
+        raise InvalidInputError(f"{name} is not {_FORMATS}.{causes or ' It holds no items.'}")
     run.finish()
     learnt = tuple(fact for fact in user.facts() if fact.id not in before)
     return Imported(tuple(run.formats), run.added, run.known, learnt, run.skips.all())

@@ -23,7 +23,7 @@ _CHUNK = 500_000
 # An array under one of these top-level keys is streamed like a top-level array.
 _WRAPPERS = ("conversations", "results", "memories", "data")
 # Text cut between the halves of an emoji leaves one behind, and the parser would stop at it.
-_LONE_SURROGATE = re.compile(r"\\u(?<!\\\\u)(?<!\\ud[89ab]..\\u)d[c-f][0-9a-f]{2}", re.I)
+_LONE_SURROGATE = re.compile(r"\\u(?<!\\ud[89ab]..\\u)d[c-f][0-9a-f]{2}", re.I)
 _UNSENT, _CONTEXT = 5, 20
 
 Event = tuple[str, Any]
@@ -60,7 +60,8 @@ def _placed_items(text: IO[str]) -> Iterator[tuple[str, object]]:
         if len(line) == MAX_STRING_CHARACTERS:
             raise TooLargeError(f"Line {place} is past the limit of {MAX_STRING_CHARACTERS:,} characters.")
         try:
-            yield from ((f"line {place}", item) for item in ([] if line.isspace() else _items(_events(_chunks(line)))))
+            for index, item in enumerate([] if line.isspace() else _items(_events(_chunks(line))), 1):
+                yield f"line {place}, item {index}" if index > 1 else f"line {place}", item
         except InvalidInputError as error:
             yield f"line {place}", Unusable(str(error))
 
@@ -81,7 +82,8 @@ def _mended(chunks: Iterable[str]) -> Iterator[str]:
     """An escape can straddle two chunks, so the last few characters of each wait for the next."""
     tail = " " * (_CONTEXT + _UNSENT)
     for chunk in chunks:
-        window = _LONE_SURROGATE.sub(r"\\ufffd", tail + chunk)
+        # With escaped backslashes spelt another way, every backslash starts an escape.
+        window = _LONE_SURROGATE.sub(r"\\ufffd", (tail + chunk).replace("\\\\", "\\u005c"))
         tail = window[-_CONTEXT - _UNSENT :]
         yield window[_CONTEXT:-_UNSENT]
     yield tail[_CONTEXT:]

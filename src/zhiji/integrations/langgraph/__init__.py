@@ -1,0 +1,24 @@
+"""A LangGraph store, a node and a LangChain middleware."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if find_spec("langgraph") is None:
+    raise ImportError("The LangGraph integration is an extra: pip install 'zhiji[langgraph]'")
+
+from zhiji.integrations.langgraph.briefing import model_node
+from zhiji.integrations.langgraph.store import ZhijiStore
+
+if TYPE_CHECKING:
+    from zhiji.integrations.langgraph.middleware import ZhijiMiddleware
+
+__all__ = ["ZhijiMiddleware", "ZhijiStore", "model_node"]
+
+
+def __getattr__(name: str) -> Any:
+    """Only the middleware needs the langchain package."""
+    if name != "ZhijiMiddleware":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from zhiji.integrations.langgraph.middleware import ZhijiMiddleware
+
+    return ZhijiMiddleware

@@ -1,0 +1,56 @@
+"""Ranks items by meaning and by shared words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from zhiji.memory.items import Meaning, StoredItem, unpacked
+from zhiji.memory.recall.trace import TERM, quantise
+from zhiji.memory.recall.wording import terms_of
+from zhiji.pipeline.core import Core
+from zhiji.pipeline.inputs import MAX_FIELD_CHARACTERS
+
+# Gives the texts at a path, such as "notes[*].text", in a value.
+PathReader = Callable[[Any, str], list[str]]
+
+_WEIGHT_OF_WORDS = 0.25
+_MOST_TEXTS = 100
+
+
+def meanings(core: Core, texts: Sequence[str]) -> tuple[Meaning, ...]:
+    passages = core.indexer.read([text[:MAX_FIELD_CHARACTERS] for text in texts[:_MOST_TEXTS]]) if texts else []
+    return tuple(
+        (
+            quantise(passage.encoding.vector).tobytes(),
+            np.array(sorted({term[0] for term in terms_of(core.resources, passage.folded)}), TERM).tobytes(),
+        )
+        for passage in passages
+    )
+
+
+def trace_item(core: Core, item: StoredItem, read_path: PathReader) -> tuple[Meaning, ...]:
+    if item.index is None:
+        return meanings(core, ["\n".join(_words(item.value)) or str(item.value)])
+    return meanings(core, [text for path in item.index for text in read_path(unpacked(item.value), path)])
+
+
+def score(query: Meaning, trace: Sequence[Meaning]) -> float | None:
+    """Of the item's best text, up to 1. None when nothing of it is indexed."""
+    return max((_likeness(query, meaning) for meaning in trace), default=None)
+
+
+def _likeness(query: Meaning, text: Meaning) -> float:
+    one, other = (np.frombuffer(vector, np.int8).astype(np.float32) for vector, _ in (query, text))
+    cosine = float(one @ other) / max(float(one @ one * (other @ other)) ** 0.5, 1)
+    asked = set(memoryview(query[1]).cast("I"))
+    shared = len(asked.intersection(memoryview(text[1]).cast("I"))) / max(len(asked), 1)
+    return (1 - _WEIGHT_OF_WORDS) * cosine + _WEIGHT_OF_WORDS * shared
+
+
+def _words(data: Any) -> Iterator[str]:
+    """The encoder reads sentences better than JSON."""
+    if isinstance(data, str):
+        yield data
+    for inner in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _words(inner)
