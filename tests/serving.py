@@ -1,11 +1,13 @@
-"""A real server for tests. Import the `server` fixture, or use `Served` or `ServeCommand` directly."""
+"""A real server for tests. Take the fixture with `from serving import server as server`, or use the classes."""
 
+import json
 import re
 import socket
 import subprocess
 import sys
 import threading
 import time
+from http.client import HTTPConnection
 
 import httpx
 import openai
@@ -20,12 +22,34 @@ from zhiji.server.keys import Keys
 PATIENCE = 120
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
+def wait_for(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.005)
     return result
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def said(content):
+    return {"role": "assistant", "content": content}
+
+
+def ask(client, *messages, headers=None, **fields):
+    """One chat request through the proxy. httpx's own `json=` cannot send a lone surrogate."""
+    return client.post("/v1/chat/completions", content=json.dumps({"messages": messages, **fields}), headers=headers)
+
+
+def transcript(client):
+    return [message["text"] for message in client.get("/api/messages").json()["items"]]
+
+
+def known(client):
+    """The values of the person's facts."""
+    return [fact["value"] for fact in client.get("/api/memory/facts").json()["facts"]]
 
 
 class _Reachable:
@@ -36,7 +60,12 @@ class _Reachable:
 
     def http(self, key=None, headers=None):
         headers = {"Authorization": f"Bearer {key or self.key}", **(headers or {})}
-        self._clients.append(httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, verify=False))
+        self._clients.append(httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE))
+        return self._clients[-1]
+
+    def connection(self):
+        """For requests that a well-behaved client would not make."""
+        self._clients.append(HTTPConnection(self.url.removeprefix("http://"), timeout=PATIENCE))
         return self._clients[-1]
 
     def openai(self, key=None, headers=None):

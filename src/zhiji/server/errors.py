@@ -50,6 +50,8 @@ async def _on_http_error(request: Request, error: HTTPException) -> Response:
 
 async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
     faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:_SHOWN_FAULTS]]
+    if isinstance(error.body, bytes):
+        faults = ["Send the body as JSON, with the header `Content-Type: application/json`."]
     return error_response(422, "invalid_input", "; ".join(faults))
 
 

@@ -105,7 +105,7 @@ class Relay(Response):
                     break
         except UNREACHABLE as error:
             if not _DONE.match(held):
-                held = b"\ndata: %b\n\n" % unreachable(error).body
+                held = b"\ndata: %b\n\n" % bytes(unreachable(error).body)
         await self._remember(bytes(sent + held), is_stream=True)
         await send({"type": "http.response.body", "body": held, "more_body": True})
         await _drain(response)

@@ -176,5 +176,3 @@ def _events(reply: ReplyStream, model: ChatModel) -> Iterator[bytes]:
         yield event("error", {"code": code, "message": str(error)})
     else:
         yield event("done", {"text": reply.text, "message_id": reply.message_id})
-
-

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import httpx
 from fastapi import Depends
-from pydantic import Field
+from pydantic import Field, HttpUrl, ValidationError
 from starlette.exceptions import HTTPException
 
 from zhiji.client import Zhiji
@@ -120,11 +119,11 @@ def _proposed(z: Zhiji, body: NewModel) -> ChatModel:
     """The saved key goes only to the URL that it was saved for."""
     url, saved = checked_url(body.url), z.chat_model()
     try:
-        parsed = httpx.URL(url)
-    except (httpx.InvalidURL, UnicodeError) as error:
-        raise InvalidInputError(f"The URL is malformed: {error}") from None
-    if parsed.userinfo or not parsed.host:
-        raise InvalidInputError("The URL must name a host and hold no password. Give the key as `key`.")
+        parsed = HttpUrl(url)
+    except ValidationError as error:
+        raise InvalidInputError(f"The URL is malformed. {error.errors()[0]['msg']}.") from None
+    if parsed.username or parsed.password or parsed.query:
+        raise InvalidInputError("A base URL holds no password and no query. Give the key as `key`.")
     kept = saved.key if saved and saved.url == url else None
     name = optional_id((body.name or "").strip(), "model name")
     return ChatModel(url, name, kept if body.key is None else body.key.strip() or None)
