@@ -50,8 +50,15 @@ def reframe(examples: Sequence[Example]) -> list[Example]:
     return framed
 
 
-def describe(examples: Sequence[Example]) -> list[Vector]:
-    return [gather(Resources(), passage).vector for passage in passages(example.text for example in examples)]
+def describe(examples: Sequence[Example]) -> tuple[list[Example], list[Vector]]:
+    """Each example as the heads will see it: the speaker's own words, and their features."""
+    seen, vectors = [], []
+    for example, passage in zip(examples, passages(example.text for example in examples), strict=True):
+        evidence = gather(Resources(), passage)
+        if evidence.passage.folded.strip():
+            seen.append(replace(example, text=evidence.passage.folded))
+            vectors.append(evidence.vector)
+    return seen, vectors
 
 
 def as_tones(examples: Sequence[Example], weight: float) -> list[Example]:
@@ -75,15 +82,15 @@ def main() -> None:
     framed_chat = chat + reframe(chat)
 
     examples = as_strains(framed_chat + posts)
-    save(fit(examples, describe(examples), c=10, balance=0.5), "mood_strain")
+    save(fit(*describe(examples), c=10, balance=0.5), "mood_strain")
 
-    some_comments = random.Random(SEED).sample(comments, 6000)
+    some_comments = random.Random(SEED).sample(comments, 12000)
     examples = as_tones(framed_chat, 1) + as_tones(posts, 0.3) + as_posts(posts, 1) + as_posts(some_comments, 0.5)
-    save(fit(examples, describe(examples), c=4, min_count=3, balance=0.3), "mood_chat")
+    save(fit(*describe(examples), c=8, min_count=3, balance=0.25), "mood_chat")
 
     # The English comments far outnumber the Chinese posts.
-    examples = comments + as_tones(posts, 5) + as_tones(chat, 1.5)
-    save(fit(examples, describe(examples), c=1, min_count=3, balance=0.3), "mood_post")
+    examples = comments + as_tones(posts, 5) + as_tones(chat, 1)
+    save(fit(*describe(examples), c=1, gram_scale=1.4, min_count=3, balance=0.3), "mood_post")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ __all__ = ["MoodReader", "fuse"]
 T = TypeVar("T")
 
 _STRAINS = {Strain.STRESSED: Word.STRESSED, Strain.TIRED: Word.TIRED}
-_CUE_ALONE = 0.6  # how sure a cue makes us in a part of the text that the heads did not see
+_CUE_ALONE = 0.6  # how sure a cue makes us when the tone heads did not see it or missed it
 _MOMENTUM = 1.5  # how much a certain mood in the last turn adds to the odds of the same mood now
 _REMEMBERED_TURNS = 3
 _CLOSING_CHARACTERS = 300
@@ -114,6 +114,8 @@ def _summarise(tones: dict[str, float], strain: frozenset[Strain]) -> Mood:
         # Sadness, anger and fear can outweigh neutral together though none does alone.
         label, _ = _likeliest(tones, {name: tone.label for name, tone in TONES.items() if tone.valence is valence})
         confidence = sum(share for name, share in tones.items() if TONES[name].valence is valence)
+    if strain:
+        confidence = max(confidence, _CUE_ALONE)
     shares = _normalised({name: share for name, share in tones.items() if TONES[name].label is label})
     intensity = sum(share * TONES[name].intensity for name, share in shares.items())
     return Mood(label, valence, strain, min(confidence, 1.0), intensity)

@@ -37,12 +37,14 @@ def _score(resources: Resources, evidence: Evidence, span: Span, valence: Valenc
     passage = evidence.passage
     inside = [cue for cue in evidence.cues if cue.clause == span]
     words = {cue.word for cue in inside if cue.stance is not Stance.DENIED}
+    news = any(word in words for word in _NEWS[valence])
+    if not len(passage.encoding.rows(*span)):  # Past the encoding, only cues can speak for a clause.
+        return news + any(cue.word in FELT and cue.own for cue in inside)
     folded = passage.folded[span.start : span.end]
     tones = predict_tones(resources, span_features(passage, span, inside), hash_ngrams(folded))
     fit = sum(share for name, share in tones.items() if TONES[name].valence is valence)
     rest = _size(folded) - sum(_size(passage.folded[cue.start : cue.end]) for cue in inside)
     substance = min(rest / 15, 1)
-    news = any(word in words for word in _NEWS[valence])
     return (0.5 + fit) * (0.1 + substance) + news - tones[REQUEST] / 2 - (Word.REQUEST in words)
 
 
