@@ -44,6 +44,7 @@ class Rule:
     weak: bool = False
     sure: bool = False
     dated: bool = False
+    only_on_change: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,17 +94,10 @@ class Grammar:
         words = self.file.words | {"relative": ", ".join(self.relatives)}
         self._sources = {name: _as_lines(entries) for name, entries in words.items()}
         self._book = Phrasebook(f"facts/{language}.toml", self._sources)
-        self._patterns: dict[str, re.Pattern[str]] = {}
+        self.pattern = cache(self._compile)
         self._rules: dict[tuple[str, ...], list[tuple[Rule, str, str]]] = {}
         if unknown := {rule.attribute for rule in self.file.rules} - attributes(resources).keys():
             raise InvalidInputError(f"facts/{language}.toml uses attributes that do not exist: {sorted(unknown)}")
-
-    def pattern(self, source: str) -> re.Pattern[str]:
-        """Compiles a pattern written with {classes} and <slots>. It starts and ends at the edge of a word."""
-        if source not in self._patterns:
-            self._sources[source] = f"{self.file.edge}({_with_slots(source)}){self.file.edge}"
-            self._patterns[source] = self._book[source]
-        return self._patterns[source]
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
         """A word class as a pattern."""
@@ -115,6 +109,11 @@ class Grammar:
             rules = [rule for rule in self.file.rules if not set(places).isdisjoint(rule.at)]
             self._rules[places] = [(rule, says, _needed_word(says)) for rule in rules for says in rule.says]
         return self._rules[places]
+
+    def _compile(self, source: str) -> re.Pattern[str]:
+        """A pattern written with {classes} and <slots>. It starts and ends at the edge of a word."""
+        self._sources[source] = f"{self.file.edge}({_with_slots(source)}){self.file.edge}"
+        return self._book[source]
 
 
 def _with_slots(source: str) -> str:

@@ -50,18 +50,25 @@ class Ledger:
     ) -> None:
         if self._repeats_latest(clause, attribute, value):
             return
+        judged = self._judged.get(clause.start)
         claim = Claim(
             attribute,
             value,
             quote=clause.text[stance.start : end].strip(),
             confidence=min(confidence, HEDGED) if stance.hedged else confidence,
-            topic=self.judge(clause).topic,
+            topic=judged.topic if judged else self._lasting.topic(self._passage, clause.span),
             about=stance.subject if isinstance(stance.subject, Someone) else None,
             holds=not (stance.denied or stance.past),
             change=stance.change,
             on=on,
         )
         self._entries.append((clause.sentence, claim))
+
+    def withdraw(self, clause: Clause, claim: Claim) -> None:
+        self._entries.append((clause.sentence, replace(claim, quote=clause.text, confidence=STATED, holds=False)))
+
+    def requote(self, first: int, quote: str) -> None:
+        self._entries[first:] = [(sentence, replace(claim, quote=quote)) for sentence, claim in self._entries[first:]]
 
     def _repeats_latest(self, clause: Clause, attribute: str, value: str) -> bool:
         """The mention "my cat" adds nothing to "my cat Biscuit"."""

@@ -1,5 +1,7 @@
 """The claims of one message."""
 
+from collections.abc import Sequence
+
 from zhiji.resources import Resources
 from zhiji.understand.claims import Claim
 from zhiji.understand.facts.clauses import clauses
@@ -17,9 +19,10 @@ class FactReader:
         self._resources = resources
         self._lasting = LastingReader(resources)
 
-    def read(self, passage: Passage, context: Context) -> list[Claim]:
+    def read(self, passage: Passage, context: Context, just_said: Sequence[Claim] = ()) -> list[Claim]:
+        """`just_said` is what the speaker's previous message gave, which "I meant Cara" or "just kidding" takes back."""
         ledger = Ledger(self._resources, passage, self._lasting)
-        reading = Reading(self._resources, passage, context, ledger)
+        reading = Reading(self._resources, passage, context, ledger, just_said)
         for clause in clauses(self._resources, passage, own_words(self._resources, passage)):
             reading.read(clause)
         return ledger.claims()

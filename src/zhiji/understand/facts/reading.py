@@ -1,13 +1,13 @@
 """Reads the clauses of one message in order, carrying the subject from each to the next."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from zhiji.records import Kind
 from zhiji.resources import Resources
-from zhiji.understand.claims import relationships
-from zhiji.understand.facts.answers import answer_in, last_question, yes_or_no
+from zhiji.understand.claims import Claim, relationships
+from zhiji.understand.facts.answers import correct, last_question
 from zhiji.understand.facts.clauses import Clause
-from zhiji.understand.facts.grammar import Rule
 from zhiji.understand.facts.ledger import HEDGED, JOKING, QUOTED, Ledger
 from zhiji.understand.facts.predicates import BARE, FOLLOW, PET, VERB, Stance, matches_anywhere, walk
 from zhiji.understand.facts.rules import RuleReader
@@ -17,8 +17,12 @@ from zhiji.understand.lasting import THRESHOLD
 from zhiji.understand.passage import Context, Passage
 from zhiji.understand.text import Span
 
-# The head's own threshold assumes nothing about a clause. A little less is enough when the speaker is its subject.
+# How sure the fitted head must be to keep a clause that no rule knows. Its own threshold assumes nothing; less is
+# enough when the speaker is the subject, and less again when the message is a remark with room for little else.
 SPEAKER_THRESHOLD = 0.85
+SPEAKER_REMARK_THRESHOLD = 0.55
+REMARK_THRESHOLD = 0.88
+LONGEST_REMARK_BYTES = 64
 # In a longer message, a clause with no subject is more often a line of a document than the speaker's shorthand.
 LONGEST_SHORTHAND = 240
 # About 35 English words or 65 Chinese characters.
@@ -27,16 +31,21 @@ ANSWERING_CLAUSES = 3
 
 
 class Reading:
-    def __init__(self, resources: Resources, passage: Passage, context: Context, ledger: Ledger) -> None:
+    def __init__(
+        self, resources: Resources, passage: Passage, context: Context, ledger: Ledger, just_said: Sequence[Claim]
+    ) -> None:
         self._ledger = ledger
-        self._values = ValueReader(resources, context.at.astimezone(context.zone).date())
+        self._just_said = just_said
+        values = ValueReader(resources, context.at.astimezone(context.zone).date())
         self._cast = Cast(relationships(resources), context.known_names)
-        self._rules = RuleReader(self._values, self._cast, ledger)
-        self._asked = last_question(resources, context.last_reply) if context.last_reply else None
+        self._rules = RuleReader(values, self._cast, ledger)
+        is_short = len(passage.text) <= LONGEST_SHORTHAND
+        self._asked = last_question(resources, context.last_reply) if is_short and context.last_reply else None
+        self._is_remark = is_short and len(passage.text.encode()) <= LONGEST_REMARK_BYTES
         self._clauses_read = 0
         self._sentence: Span | None = None
         self._correcting = False
-        self._last = Stance(Party.SPEAKER if len(passage.text) <= LONGEST_SHORTHAND else Party.STRANGER, BARE)
+        self._last = Stance(Party.SPEAKER if is_short else Party.STRANGER, BARE)
         self._last_attribute: str | None = None
 
     def read(self, clause: Clause) -> None:
@@ -44,7 +53,7 @@ class Reading:
         self._correcting = self._correcting or clause.says("correcting")
         stance = walk(clause, self._opening(clause), self._cast, self._rules.accept)
         if len(self._ledger) == before:
-            self._read_answer(clause)
+            self._read_reply(clause)
         if len(self._ledger) == before:
             stance = self._drifted(clause, stance)
             self._keep_as_quote(clause, stance)
@@ -87,16 +96,17 @@ class Reading:
         for rule, match in matches_anywhere(clause):
             self._rules.accept(clause, Stance(Party.SPEAKER, BARE, start=match.start(), stated=True), rule, match)
 
-    def _read_answer(self, clause: Clause) -> None:
-        if not self._asked or self._clauses_read >= ANSWERING_CLAUSES or len(self._ledger):
+    def _read_reply(self, clause: Clause) -> None:
+        """The opening words of a message may lean on the conversation before it."""
+        if self._clauses_read >= ANSWERING_CLAUSES or len(self._ledger) or clause.question:
             return
-        question, stance = self._asked.question, Stance(self._asked.about or Party.SPEAKER, BARE)
-        if question.attribute == "has_children":
-            if not clause.question and (word := yes_or_no(clause)):
-                self._ledger.add(clause, stance, question.attribute, word, end=len(clause.text))
-        elif span := answer_in(clause):
-            for value in self._values.read(clause, span, question.shape or question.attribute):
-                self._rules.record(clause, stance, Rule(question.attribute, ()), value, value.span.end)
+        if self._just_said and clause.grammar["taking_back"].fullmatch(clause.folded):
+            for claim in self._just_said:
+                self._ledger.withdraw(clause, claim)
+        elif len(self._just_said) == 1 and self._correcting and clause.grammar["amending"].fullmatch(clause.folded):
+            correct(clause, self._just_said[0], self._rules)
+        elif self._asked:
+            self._asked.answer(clause, self._rules)
 
     def _keep_as_quote(self, clause: Clause, stance: Stance) -> None:
         if stance.subject is not Party.SPEAKER or clause.question or stance.past or clause.says("passing"):
@@ -104,8 +114,13 @@ class Reading:
         if len(clause.text.encode()) > LONGEST_QUOTE_BYTES:
             return
         lasting = self._ledger.judge(clause)
-        if lasting.probability >= (SPEAKER_THRESHOLD if stance.stated else THRESHOLD):
+        if lasting.probability >= self._threshold(stance):
             attribute = "note" if lasting.kind is Kind.IDENTITY else lasting.kind.value
             said, on = replace(stance, denied=False), self._rules.date_of(clause, attribute)
             quote = clause.text[stance.start :]
             self._ledger.add(clause, said, attribute, quote, end=len(clause.text), confidence=QUOTED, on=on)
+
+    def _threshold(self, stance: Stance) -> float:
+        if stance.stated:
+            return SPEAKER_REMARK_THRESHOLD if self._is_remark and stance.named else SPEAKER_THRESHOLD
+        return REMARK_THRESHOLD if self._is_remark and not self._clauses_read else THRESHOLD

@@ -17,7 +17,7 @@ from zhiji.understand.text import Span
 
 # How likely the fitted head must find it that a clause lasts, before a rule that may be wrong counts.
 # The key is (the rule is weak, the subject was dropped).
-BACKING = {(False, False): 0.0, (False, True): 0.15, (True, False): 0.3, (True, True): 0.7}
+BACKING = {(False, True): 0.15, (True, False): 0.3, (True, True): 0.7}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +46,8 @@ class RuleReader:
         """Gives the stance back, with the subject's name if this claim gave one."""
         attribute, text, person = rule.attribute, value.text, stance.subject
         if isinstance(person, Someone) and attribute in ("name", "relationship"):
-            if stance.denied:
-                return stance
+            if stance.denied or (person.relationship == "child" and not (text or person.name)):
+                return stance  # "two kids" is no one person
             person = replace(person, name=text or person.name)
             self.cast.note(person)
             stance, attribute, text = replace(stance, subject=person), "relationship", person.relationship or ""
@@ -89,6 +89,8 @@ class RuleReader:
             return False
         if (stance.denied or stance.past) and (not rule.holds or rule.ends):
             return False
+        if rule.only_on_change and not stance.change:
+            return False
         if rule.after and self.ledger.last_attribute not in rule.after:
             return False
         if rule.dated and self.date_of(clause, rule.attribute) is None:
@@ -96,7 +98,7 @@ class RuleReader:
         if stance.subject is not Party.SPEAKER or rule.sure or not rule.holds:
             return True
         dropped = not stance.stated and stance.places == BARE
-        return self.ledger.judge(clause).probability >= BACKING[rule.weak, dropped]
+        return not (rule.weak or dropped) or self.ledger.judge(clause).probability >= BACKING[rule.weak, dropped]
 
     def _aimed(self, clause: Clause, stance: Stance, rule: Rule, match: re.Match[str]) -> Stance | None:
         """Some predicates are about their object: "I have a daughter", "called Dana"."""
