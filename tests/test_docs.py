@@ -1,7 +1,8 @@
 """Runs the Python blocks of each page, in order and sharing their names, in an empty folder with an empty store.
 
 A comment on the line before a block changes that: `<!-- test: model -->` gives the page a scripted chat model (as
-ZHIJI_UPSTREAM), and `<!-- test: skip -->` leaves the block out, though it must still compile.
+ZHIJI_UPSTREAM), and `<!-- test: skip -->` leaves the block out, though it must still compile. A page under docs/ may
+take `z` and `mei` as given; a README may not.
 """
 
 import re
@@ -42,6 +43,9 @@ def test_the_examples_run(page, store, tmp_path, monkeypatch, request):
         monkeypatch.setenv("ZHIJI_MODEL", "scripted")
     names = {"__name__": "__main__"}
     with ExitStack() as opened:
+        if page.parent != ROOT:
+            z = opened.enter_context(Zhiji())
+            names |= {"z": z, "mei": z.user("mei")}
         opened.callback(lambda: [value.close() for value in names.values() if isinstance(value, Zhiji)])
         for mark, code in blocks(page):
             compiled = compile(code, str(page), "exec")
