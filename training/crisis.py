@@ -90,7 +90,7 @@ def main() -> None:
     own = read_sentences("crisis_*.txt", OWN_WEIGHT)
     ordinary = ordinary_examples(parser.parse_args().data)
     examples, vectors = zip(*single_rows(own), *post_rows(own, ordinary), *single_rows(ordinary), strict=True)
-    save(fit(examples, vectors), "crisis")
+    save(fit(examples, vectors, min_count=3), "crisis")
 
 
 if __name__ == "__main__":
