@@ -121,8 +121,10 @@ class RecallIndex:
             self._columns[name][row] = value
         session = self._timeline.sessions[episode.session]
         place = session.index(episode, bisect_left(session, _position(episode), key=_position))
-        self._link(self._first_row(session[at] for at in reversed(range(place))), row)
-        self._link(row, self._first_row(session[at] for at in range(place + 1, len(session))))
+        earlier = self._first_row(session[at] for at in reversed(range(place)))
+        rest = (session[at] for at in range(place + 1, len(session)))
+        self._link(row, self._first_row(rest) if earlier == NO_ROW else self["next"][earlier])
+        self._link(earlier, row)
 
     def _first_row(self, others: Iterable[Episode]) -> int:
         return next((self.traces.rows[episode.id] for episode in others if episode.trace), NO_ROW)

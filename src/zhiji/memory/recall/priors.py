@@ -103,7 +103,8 @@ def priors_of(weights: Weights, index: RecallIndex, query: Query, speakers: set[
     }
     scores: Vector = (_HAS @ np.fromiter(by_mark.values(), np.float32)).take(index["marks"])
     # People open a conversation with their news.
-    scores += ((index["previous"] == NO_ROW) & has(index["marks"], Mark.ABOUT_SELF)) * np.float32(weights.opening)
+    opens = (index["previous"] == NO_ROW) & ~has(index["marks"], Mark.SMALL_TALK | Mark.QUESTION)
+    scores += opens * np.float32(weights.opening)
     if query.subjects:
         scores += shared_subjects(query.subjects, index.traces.subjects) * np.float32(weights.subject)
     for speaker in speakers:

@@ -44,6 +44,7 @@ class Query:
 def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:
     """The words in `skip` are left out of the matching, unless there are no others."""
     folded, encoding = passage.folded[:_READ_CHARACTERS], passage.encoding
+    index.check_dimensions(len(encoding.vector))
     every = terms_of(resources, folded)
     terms = [term for term in every if not any(start <= term[1] < end for start, end in skip)] if skip else every
     terms = terms or every

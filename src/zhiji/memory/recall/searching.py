@@ -107,8 +107,9 @@ def _distinct(index: RecallIndex, ranking: Ranking, limit: int) -> tuple[list[in
     kept = np.empty((min(limit, len(order)), ranking.vectors.shape[1]), np.float32)
     for place in order.tolist():
         row, vector = ranking.rows[place], ranking.vectors[place]
-        alike = np.flatnonzero(np.vecdot(kept[: len(places)], vector) >= _SAME_MEANING)
-        same = [other for at in alike if _adds_nothing(index, row, other := ranking.rows[places[at]])]
+        cosines = np.vecdot(kept[: len(places)], vector).tolist()
+        alike = (ranking.rows[at] for at, cosine in zip(places, cosines, strict=True) if cosine >= _SAME_MEANING)
+        same = [other for other in alike if _adds_nothing(index, row, other)]
         if all(_is_another_occasion(index, row, other) for other in same):
             kept[len(places)] = vector
             places.append(place)

@@ -69,11 +69,11 @@ def _without_repeats(index: RecallIndex, scores: Vector) -> Vector:
 
 
 def _links(traces: TraceIndex, query: Query, seed: int) -> Vector:
-    """A second hop. Holding half of the rare terms that the seed adds to the query, a name say, is a full tie."""
+    """A second hop. Holding a third of the rare terms that the seed adds to the query, a name say, is a full tie."""
     held = np.frombuffer(traces.trace(seed).terms, TERM)[:_SEED_TERMS].tolist()
     which, rows, rarity = traces.occurrences(np.array([term for term in held if term not in query.terms], TERM))
     shares = rarity**2 / max(float(rarity @ rarity), 1e-9)
-    return np.minimum(traces.overlap(rows, 2 * shares[which]), np.float32(1))
+    return np.minimum(traces.overlap(rows, 3 * shares[which]), np.float32(1))
 
 
 def _neighbours(index: RecallIndex, rows: Rows) -> list[Rows]:

@@ -18,8 +18,9 @@ _BYTES_PER_KEY = 150
 _MIN_ROOM = 16
 # A short history says little about what is usual in it, so it counts as this much longer.
 _UNSEEN_ROWS = 20
-_LENGTH_EFFECT = 0.3
-_RARITY_POWER = 1.5
+_SAMPLE_PER_WANTED = 100
+_LENGTH_EFFECT = 0.2
+_UNSEEN_TERM = 0.5  # A term that no text holds can match only loosely.
 
 
 def with_room(array: NDArray[S], size: int) -> NDArray[S]:
@@ -51,7 +52,7 @@ class TraceIndex:
         vectors = [trace.vector for trace in traces.values()]
         self._dimensions = len(vectors[0]) if vectors else 0
         for size in set(map(len, vectors)):
-            self._check(size)
+            self.check_dimensions(size)
         self._vectors = np.frombuffer(bytearray().join(vectors), np.int8).reshape(len(vectors), self._dimensions)
         squares = np.einsum("ij,ij->i", self._vectors, self._vectors, dtype=np.float32)
         self._scales: Vector = 1 / np.sqrt(np.maximum(squares, 1))  # Zero marks an empty row.
@@ -91,7 +92,7 @@ class TraceIndex:
         if not self.rows:
             self._build({key: trace})
             return
-        self._check(len(trace.vector))
+        self.check_dimensions(len(trace.vector))
         row = self.rows[key] = len(self.keys)
         self.keys.append(key)
         self._traces[row] = trace
@@ -119,7 +120,6 @@ class TraceIndex:
 
     def cosines(self, vector: Vector) -> Vector:
         """With every row."""
-        self._check(len(vector))
         size, rounded = len(self.keys), quantise(vector)
         scale = np.float32(1 / max(float(np.linalg.norm(rounded)), 1))
         cosines: Vector = _pairwise(rounded[None], self._vectors[:size], "dot", "int8")[0] * self._scales[:size] * scale
@@ -142,8 +142,8 @@ class TraceIndex:
             filled = self._scales[rows] > 0
             which, rows = which[filled], rows[filled]
         size = len(self) + _UNSEEN_ROWS
-        rarity = np.log(size / (np.bincount(which, minlength=len(terms)) + 1)) / np.log(size)
-        rarity **= _RARITY_POWER
+        counts = np.bincount(which, minlength=len(terms))
+        rarity = np.where(counts, np.log(size / (counts + 1)) / np.log(size), _UNSEEN_TERM)
         return which, rows, rarity.astype(np.float32)
 
     def overlap(self, rows: Rows, weights: Vector) -> Vector:
@@ -153,7 +153,7 @@ class TraceIndex:
         damping = self._lengths[:size] * np.float32(_LENGTH_EFFECT / usual) + np.float32(1 - _LENGTH_EFFECT)
         return np.divide(np.bincount(rows, weights, size), damping, dtype=np.float32)
 
-    def _check(self, dimensions: int) -> None:
+    def check_dimensions(self, dimensions: int) -> None:
         if dimensions != self._dimensions:
             raise EncoderError(
                 f"These memories were embedded with {self._dimensions} dimensions, but the recall encoder gives "
@@ -163,6 +163,8 @@ class TraceIndex:
 
 def best(scores: Vector, count: int) -> Rows:
     """The rows with the highest finite scores, best first."""
-    rows = np.argpartition(scores, -count)[-count:] if count < len(scores) else np.arange(len(scores))
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return rows[np.isfinite(scores[rows])]
+    # A sample gives a floor that few rows pass, which spares partitioning them all.
+    sample = scores[:: max(len(scores) // (count * _SAMPLE_PER_WANTED), 1)]
+    floor = np.sort(sample)[-count] if count <= len(sample) else -np.inf
+    rows = np.flatnonzero(scores >= floor if floor > -np.inf else scores > floor)
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
