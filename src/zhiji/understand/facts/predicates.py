@@ -54,7 +54,8 @@ def walk(clause: Clause, stance: Stance, cast: Cast, accept: Accept) -> Stance:
         elif after := _first_accepted(clause, stance, accept):
             stance, subject_open = after, False
         elif after := _after_step(clause, stance):
-            stance = after
+            # A hedge may bring a subject of its own: "I think I'm allergic".
+            stance, subject_open = after, subject_open or after.hedged
         else:
             break
     return stance

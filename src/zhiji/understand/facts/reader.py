@@ -20,7 +20,7 @@ class FactReader:
         self._lasting = LastingReader(resources)
 
     def read(self, passage: Passage, context: Context, just_said: Sequence[Claim] = ()) -> list[Claim]:
-        """`just_said` is what the speaker's previous message gave, which "I meant Cara" or "just kidding" takes back."""
+        """`just_said` is what their previous message gave, which "I meant Cara" or "just kidding" takes back."""
         ledger = Ledger(self._resources, passage, self._lasting)
         reading = Reading(self._resources, passage, context, ledger, just_said)
         for clause in clauses(self._resources, passage, own_words(self._resources, passage)):

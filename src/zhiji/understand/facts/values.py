@@ -61,7 +61,6 @@ class ValueReader:
         forms: dict[str, Callable[[], str | None]] = {
             "age": lambda: _age(grammar, folded),
             "birthday": lambda: read_birthday(self.resources, folded, self.today),
-            "folded": lambda: folded,
             "name": lambda: typed if is_name(grammar, folded, typed) else None,
             "proper": lambda: None if typed.islower() else typed,
             "timezone": lambda: _zone(grammar, folded),
