@@ -41,4 +41,5 @@ def shared_subjects(asked: int, held: NDArray[np.uint64]) -> Vector:
     """From 0 to 1. A text that touches many subjects is less about each."""
     shared = np.bitwise_count(held & np.uint64(asked))
     spread = np.maximum(np.bitwise_count(held), 1) * np.float32(max(asked.bit_count(), 1))
-    return np.divide(shared, np.sqrt(spread), dtype=np.float32)
+    share: Vector = np.divide(shared, np.sqrt(spread), dtype=np.float32)
+    return share
