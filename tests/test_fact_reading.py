@@ -124,6 +124,24 @@ def test_jokes_and_hedges_wait_for_confirmation(read, text):
     assert not believed(claims)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I live in a small flat",
+        "We moved to Slack",
+        "I'm an amateur photographer",
+        "这次出差我住在希尔顿",
+        "我是个新手司机",
+    ],
+)
+def test_a_lookalike_does_not_replace_a_home_or_job(read, text):
+    assert not {claim.attribute for claim in read(text)} & {"home", "job"}
+
+
+def test_a_person_named_after_being_brought_up_is_one_person(read):
+    assert {claim.about for claim in read("我有个朋友，叫阿杰")} == {Someone("friend", "阿杰")}
+
+
 def test_a_pronoun_finds_the_person_of_its_gender(read):
     claims = read("My sister visited with my dad. She is a pilot.")
     assert [claim.about for claim in claims if claim.attribute == "job"] == [Someone("sister")]
@@ -188,7 +206,9 @@ def test_every_shipped_pattern_compiles(resources, language):
     file = grammar.file
     sources = [says for rule in file.rules for says in rule.says] + [question.asks for question in file.questions]
     sources += [
-        part for shape in file.shapes.values() for part in (shape.until, shape.must, shape.never, shape.doubtful)
+        part
+        for shape in file.shapes.values()
+        for part in (shape.until, shape.must, shape.never, shape.unless, shape.doubtful)
     ]
     assert all(grammar.pattern(source).pattern for source in filter(None, sources))
 

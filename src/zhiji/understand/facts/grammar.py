@@ -54,6 +54,7 @@ class Shape:
     until: str | None = None
     must: str | None = None
     never: str | None = None
+    unless: str | None = None
     doubtful: str | None = None
     form: str | None = None
     items: bool = False

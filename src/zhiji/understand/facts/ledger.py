@@ -95,4 +95,10 @@ class Ledger:
             if key not in kept or claim.confidence >= kept[key].confidence:
                 kept.pop(key, None)
                 kept[key] = claim
-        return [*kept.values()]
+        named = {claim.about.relationship for claim in kept.values() if claim.about and claim.about.name}
+        # "I have a friend, she is called Ana" brings in one person, not two.
+        return [claim for claim in kept.values() if not (_is_nameless_introduction(claim) and claim.value in named)]
+
+
+def _is_nameless_introduction(claim: Claim) -> bool:
+    return claim.attribute == "relationship" and claim.about is not None and claim.about.name is None

@@ -43,6 +43,8 @@ class ValueReader:
         trimmed = trim(clause, span, shape.until)
         if trimmed is None or grammar["vague"].match(clause.folded, *trimmed):
             return []
+        if shape.unless and grammar.pattern(shape.unless).search(clause.folded):
+            return []
         spans = _items(clause, trimmed) if shape.items else [trimmed]
         return [value for item in spans if (value := self._check(clause, item, shape))]
 
