@@ -1,14 +1,17 @@
 """An open store, and the people in it."""
 
 import os
+from datetime import datetime
 from types import TracebackType
 from typing import Any, Self
 
+from zhiji.companion.templates import Templates
 from zhiji.errors import InvalidInputError
 from zhiji.models.chat import ChatModel
 from zhiji.pipeline.core import Core, SavedModel
-from zhiji.pipeline.inputs import checked_id, clean_text
+from zhiji.pipeline.inputs import checked_id, checked_time, clean_text
 from zhiji.records import Mood
+from zhiji.resources import Resources
 from zhiji.settings import Settings, checked_url, load_settings
 from zhiji.storage.store import OPERATOR
 from zhiji.user import User
@@ -19,6 +22,7 @@ class Zhiji:
 
     def __init__(self, store: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         self.settings: Settings = load_settings(store=None if store is None else os.fspath(store), **settings)
+        Templates(Resources(self.settings.overrides)).require(self.settings.templates)
         self.core = Core(self.settings)
 
     def user(self, user_id: str) -> User:
@@ -27,6 +31,10 @@ class Zhiji:
     def users(self) -> list[str]:
         """The ids of everyone about whom something is stored."""
         return sorted(self.core.store.user_ids())
+
+    def due(self, *, at: datetime | None = None) -> list[str]:
+        """The ids of the people who may have a check-in due, found by an index without loading anyone."""
+        return self.core.store.user_ids(due_by=checked_time(at).timestamp())
 
     def read_mood(self, text: str) -> Mood:
         """Stores nothing."""

@@ -6,9 +6,12 @@ from functools import partial
 from typing import Any, Literal, overload
 
 from zhiji.api.base import Scoped
+from zhiji.api.checkins import CheckIns
 from zhiji.api.history import History
+from zhiji.api.interests import Interests
 from zhiji.api.people import People
 from zhiji.api.profile import Profile
+from zhiji.companion.onboarding import completeness
 from zhiji.errors import InvalidInputError
 from zhiji.memory.controls import Controls, erase_everything, resume_learning, set_controls
 from zhiji.memory.exporting import EXPORT_FORMAT, export_records
@@ -16,16 +19,32 @@ from zhiji.memory.facts import zone_name
 from zhiji.memory.forgetting import erase_records
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.profile import current_facts, last_active, public_fact
-from zhiji.pipeline.chatting import ReplyStream, prompt_for, required_model, temperature_for
+from zhiji.pipeline.chatting import ReplyStream, prompt_for, required_model, reviewed_reply, temperature_for
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.forgetting import describe, find_matches
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
+from zhiji.pipeline.nudging import nudge
 from zhiji.pipeline.observing import observe
 from zhiji.pipeline.recalling import Filters, recall
+from zhiji.pipeline.scenes import scene_of
 from zhiji.pipeline.tools import explain_tool, infer_from_tool
 from zhiji.pipeline.turn import Request, record_reply, take_turn
-from zhiji.records import Brief, Fact, Forgotten, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome, Standing
+from zhiji.records import (
+    Brief,
+    CheckIn,
+    Completeness,
+    Fact,
+    Forgotten,
+    Kind,
+    Memory,
+    Message,
+    Mood,
+    Observed,
+    Role,
+    RuleOutcome,
+    Standing,
+)
 from zhiji.understand.preferences import parse_preference
 
 
@@ -38,6 +57,8 @@ class User(Scoped):
         self.profile = Profile(core, user_id)
         self.people = People(core, user_id)
         self.history = History(core, user_id)
+        self.checkins = CheckIns(core, user_id)
+        self.interests = Interests(core, user_id)
 
     def turn(
         self,
@@ -104,9 +125,13 @@ class User(Scoped):
         record = partial(self.replied, at=at, to=brief)
         if stream:
             return ReplyStream(brief, model.stream(prompt, temperature=temperature_for(brief)), record)
-        reply = model.complete(prompt, temperature=temperature_for(brief))
+        reply = reviewed_reply(self._core, self.id, model, prompt, brief, text, now)
         record(reply)
         return reply
+
+    def nudge(self, *, at: datetime | None = None) -> CheckIn | None:
+        """The check-in to send now, or None. It is stored as the assistant's message, and never returned twice."""
+        return nudge(self._core, self.id, checked_time(at))
 
     def tool_called(self, name: str, arguments: object, *, at: datetime | None = None) -> list[Fact]:
         """Runs the inference rules, and returns the guesses that the call made or strengthened."""
@@ -152,6 +177,11 @@ class User(Scoped):
         with self._read() as shard:
             facts = current_facts(resources, shard, checked_time(at or last_active(shard)))
             return [public_fact(resources, shard, fact) for fact in facts]
+
+    def completeness(self, *, at: datetime | None = None) -> Completeness:
+        """How much of onboarding is known, and where each step stands at `at`, by default their latest activity."""
+        with self._read() as shard:
+            return completeness(scene_of(self._core, shard, self.id, checked_time(at or last_active(shard))))
 
     def preferences(self) -> dict[str, str]:
         with self._read() as shard:

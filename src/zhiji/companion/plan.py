@@ -1,19 +1,18 @@
 """Decides what a brief should hold, most important first."""
 
 from zhiji.companion.evidence import episode_cues, fact_cues, safety_cues
+from zhiji.companion.feelings import feeling_strength
 from zhiji.companion.helplines import helplines
+from zhiji.companion.openings import company_cues
 from zhiji.companion.situation import Cue, Situation
 from zhiji.memory.controls import Asked, Controls, Question, set_controls
 from zhiji.memory.facts import zone_name
-from zhiji.records import Mood, Valence
+from zhiji.records import Focus, Mood, Valence
 from zhiji.zones import parse_zone
 
-# Empathy scales with confidence times intensity.
-_STRONG_FEELING = 0.5
-_CLEAR_FEELING = 0.25
 
-
-def plan(situation: Situation) -> list[Cue]:
+def plan(situation: Situation, heard: list[Cue]) -> list[Cue]:
+    """`heard` is what came of listening to the message."""
     mood, settings = situation.reading.mood, situation.settings
     cues = [*_risk_cues(situation), *safety_cues(situation)]
     if situation.outcome:
@@ -25,17 +24,27 @@ def plan(situation: Situation) -> list[Cue]:
         cues.append(Cue("preferences", "They asked for replies like this.", situation.preferences, required=True))
     if not mood.crisis:
         cues += _mood_cues(mood, quotable=situation.episode is not None)
-        cues += _standing_cues(situation)
+        cues += [*_standing_cues(situation), *heard]
     cues.append(Cue("guidance", "Always given.", {"now": situation.at.astimezone(situation.zone)}, required=True))
     if situation.outcome and situation.outcome.unstored:
         return cues  # Recall would bring up the very things that they want gone.
     cues += fact_cues(situation, {cue.ref for cue in cues})
-    return cues if mood.crisis else cues + episode_cues(situation, {cue.ref for cue in cues})
+    if mood.crisis:
+        return cues
+    company = company_cues(situation)
+    cues += [cue for cue in company if cue.section != "covered"]
+    cues += [cue for cue in episode_cues(situation, {cue.ref for cue in cues}) if cue.ref not in {c.ref for c in heard}]
+    return cues + [cue for cue in company if cue.section == "covered"]
 
 
-def feeling_strength(mood: Mood) -> str:
-    weight = mood.confidence * mood.intensity
-    return "strong" if weight >= _STRONG_FEELING else "clear" if weight >= _CLEAR_FEELING else "mild"
+def refocused(cues: list[Cue], focus: Focus, mood: Mood) -> list[Cue]:
+    """The same plan, with a model's judgement in place of the request for one."""
+    superseded = {"judgement", "mood"} if focus.should_ask else {"judgement", "mood", "opening"}
+    return [
+        *(cue for cue in cues if cue.section not in superseded or cue.data.get("wanted")),
+        *_mood_cues(mood, quotable=True),
+        Cue("focus", "A hidden model call judged this.", {"focus": focus}, required=True),
+    ]
 
 
 def _risk_cues(situation: Situation) -> list[Cue]:

@@ -5,10 +5,12 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from zhiji.memory.episodes import Episode
-from zhiji.memory.facts import StoredFact
+from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.memory.profile import attribute_of
 from zhiji.resources import Resources
 from zhiji.settings import Settings
 from zhiji.storage.shard import Shard
+from zhiji.understand.moments import Moment
 from zhiji.understand.passage import Passage
 from zhiji.understand.reading import Reading
 
@@ -23,20 +25,44 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Situation:
+class Scene:
+    """One person at one time, whether or not they have just written."""
+
     settings: Settings
     resources: Resources
     shard: Shard
+    user_id: str
     at: datetime
     zone: tzinfo
-    session: str
     language: str
+
+    @property
+    def now(self) -> datetime:
+        """By their own clock."""
+        return self.at.astimezone(self.zone)
+
+    def days_since(self, earlier: datetime) -> int:
+        return (self.now.date() - earlier.astimezone(self.zone).date()).days
+
+    def may_use(self, fact: StoredFact | None) -> bool:
+        return fact is not None and fact.is_usable(attribute_of(self.resources, fact.attribute), self.at)
+
+    def usable(self, *attributes: str, person_id: str | None = None) -> list[StoredFact]:
+        index = self.shard.view(FactIndex)
+        return [fact for name in attributes for fact in index.standing(person_id, name) if self.may_use(fact)]
+
+
+@dataclass(frozen=True, slots=True)
+class Situation(Scene):
+    session: str
+    moment: Moment
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
     preferences: dict[str, str]
     outcome: Outcome | None
     episode: Episode | None  # None when the message is not stored
     learnt: list[StoredFact]
+    checkin: Episode | None  # one that the message may be answering
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """Jinja templates, by version, name and language: templates/v1/brief.zh.j2."""
 
+import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,21 @@ class Templates:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self._modules: dict[tuple[str, str, str], Any] = {}
+
+    def require(self, versions: Sequence[str]) -> None:
+        folders = (folder for root in self._resources.folders for folder in (root / "templates").glob("*"))
+        known = sorted({folder.name for folder in folders if folder.is_dir()})
+        for version in versions:
+            if version not in known:
+                raise InvalidInputError(
+                    f"There is no template version {version!r}, only {', '.join(known)}. "
+                    f"Add one as templates/{version}/ in the folder that the `overrides` setting names."
+                )
+
+    @staticmethod
+    def version_for(user_id: str, versions: Sequence[str]) -> str:
+        """The same in every process, and after every restart."""
+        return versions[hashlib.sha256(user_id.encode()).digest()[0] % len(versions)]
 
     def macros(self, name: str, language: str, version: str = BASE_VERSION) -> Any:
         """A version needs only the files that differ from v1, and a language with no file gets English."""

@@ -5,11 +5,13 @@ from datetime import datetime
 from itertools import islice
 
 from zhiji.companion.brief import with_brief
-from zhiji.companion.plan import feeling_strength
+from zhiji.companion.feelings import feeling_strength
+from zhiji.companion.review import Reviewer
 from zhiji.errors import ChatModelError
 from zhiji.memory.episodes import Timeline
 from zhiji.models.chat import ChatMessage, ChatModel, without_thinking
 from zhiji.pipeline.core import Core
+from zhiji.pipeline.scenes import scene_of
 from zhiji.records import Brief, Role, Valence
 
 _HISTORY_MESSAGES = 20
@@ -58,6 +60,23 @@ def temperature_for(brief: Brief) -> float | None:
     mood = brief.mood
     runs_high = mood.crisis or mood.concern or (mood.valence == Valence.NEGATIVE and feeling_strength(mood) == "strong")
     return _STEADY_TEMPERATURE if runs_high else None
+
+
+def reviewed_reply(
+    core: Core, user_id: str, model: ChatModel, prompt: list[ChatMessage], brief: Brief, text: str, at: datetime
+) -> str:
+    """A reply with a fault gets one more try. In a crisis, asking again whether they are safe is no fault."""
+    reply = model.complete(prompt, temperature=temperature_for(brief))
+    with core.store.read(user_id) as shard:
+        reviewer = Reviewer.of(scene_of(core, shard, user_id, at), brief, text)
+    if brief.mood.crisis or not (faults := reviewer.faults(reply)):
+        return reply
+    note = str(core.templates.macros("retry", brief.language, brief.template).prompt(faults)).strip()
+    again = [*prompt, {"role": Role.ASSISTANT, "content": reply}, {"role": Role.USER, "content": note}]
+    try:
+        return model.complete(again, temperature=temperature_for(brief)) or reply
+    except ChatModelError:
+        return reply
 
 
 def prompt_for(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from zhiji.companion.agenda import close_past_events
+from zhiji.companion.noticing import notice_interests
 from zhiji.errors import InvalidInputError
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.memory.facts import FactIndex
@@ -90,19 +92,22 @@ def _observe_batch(core: Core, user_id: str, batch: list[Message], speakers: set
     with core.store.write(user_id) as shard:
         core.require_learning(shard)
         core.indexer.adopt(shard)
-        timeline = shard.view(Timeline)
+        timeline, today = shard.view(Timeline), checked_time(None).date()
         for message, passage, for_recall in zip(batch, passages, searchable, strict=True):
             if not _is_new(shard, message):
                 continue
             session = message.session or timeline.session_at(message.at)
-            reading = None
+            reading, is_own = None, True
             if message.role == Role.USER:
                 reading = core.reader.read(passage, context_of(core, shard, message.at, session))
                 if message.name and not _is_the_user(shard, user_id, message.name, speakers):
-                    reading = _as_said_by(message.name, reading)
-            _, facts = remember(
+                    reading, is_own = _as_said_by(message.name, reading), False
+            episode, facts = remember(
                 core, shard, replace(message, id=_id_of(shard, message), session=session), for_recall, reading
             )
+            if reading and is_own:
+                notice_interests(core.resources, shard, episode, reading)
+            close_past_events(shard, facts, today)
             added += 1
             learnt.update(fact.id for fact in facts)
     return added, learnt

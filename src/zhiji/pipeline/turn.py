@@ -4,6 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from zhiji.companion.brief import render
+from zhiji.companion.focus import last_turns, needs_focus
+from zhiji.companion.fresh import refresh_feeds, stale_feeds
+from zhiji.companion.listening import hear_reply, listen
+from zhiji.companion.pace import open_checkin
 from zhiji.companion.plan import plan
 from zhiji.companion.situation import Situation
 from zhiji.memory.controls import set_controls
@@ -14,10 +18,12 @@ from zhiji.memory.preferences import current_preferences
 from zhiji.memory.profile import public_fact
 from zhiji.memory.turns import Turn, latest_turn, record_turn, repeated_turn, turn_of
 from zhiji.pipeline.core import Core
+from zhiji.pipeline.focusing import Draft, focused
 from zhiji.pipeline.learning import context_of, preference_changes, remember
 from zhiji.pipeline.obeying import obey
 from zhiji.records import Brief, Message, Mood, Role
 from zhiji.storage.shard import Shard, new_id
+from zhiji.understand.moments import read_moment
 from zhiji.understand.passage import Passage
 from zhiji.understand.reading import Reading
 
@@ -36,6 +42,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class _Heard:
+    user_id: str
     reading: Reading
     searchable: Passage
     at: datetime
@@ -51,16 +58,20 @@ def take_turn(
             return earlier.brief
         session = session or _session_at(shard, at)
         context = context_of(core, shard, at, session)
+        if checkin := open_checkin(shard, at):
+            context = replace(context, last_reply=checkin.text)
     passages = core.indexer.read([text])
     reading = core.reader.read(passages[0], context, mood)
-    heard = _Heard(reading, core.indexer.for_recall(passages)[0], at, session, request)
+    heard = _Heard(user_id, reading, core.indexer.for_recall(passages)[0], at, session, request)
     with core.store.write(user_id) as shard:
         core.indexer.adopt(shard)
-        brief = _respond(core, shard, heard)
+        draft = _respond(core, shard, heard)
         is_behind = core.indexer.is_behind(shard)
     if is_behind:
         core.index_later(user_id)
-    return brief
+    if stale_feeds(core.settings.feeds):
+        core.background.run(lambda _: refresh_feeds(core.settings.feeds), user_id)
+    return focused(core, user_id, draft, keep_mood=mood is not None)
 
 
 def record_reply(
@@ -81,10 +92,16 @@ def record_reply(
         reply, _ = remember(core, shard, Message(Role.ASSISTANT, text, at, session, id=new_id()), searchable)
         if turn:
             shard.update(turn, reply_id=reply.id)
+        hear_reply(core.resources, shard, reply, searchable.folded, _opening_in(turn))
         is_behind = core.indexer.is_behind(shard)
     if is_behind:
         core.index_later(user_id)
     return reply.id
+
+
+def _opening_in(turn: Turn | None) -> str | None:
+    parts = turn.brief.parts if turn and turn.brief else ()
+    return next((part.text for part in parts if part.section == "opening"), None)
 
 
 def _earlier(shard: Shard, request: Request | None, at: datetime) -> Turn | None:
@@ -105,14 +122,14 @@ def _session_at(shard: Shard, at: datetime) -> str:
     return shard.view(Timeline).session_at(at)
 
 
-def _respond(core: Core, shard: Shard, heard: _Heard) -> Brief:
+def _respond(core: Core, shard: Shard, heard: _Heard) -> Draft:
     earlier = _earlier(shard, heard.request, heard.at)
     if earlier and earlier.brief:  # A twin of this request got here first.
-        return earlier.brief
+        return Draft(earlier.brief, [], [])
     situation = _remember(core, shard, heard, earlier)
-    text, parts = render(
-        core.templates.macros("brief", situation.language), plan(situation), core.settings.brief_tokens
-    )
+    cues = plan(situation, [] if earlier else listen(situation))
+    version = core.templates.version_for(heard.user_id, core.settings.templates)
+    text, parts = render(core.templates.macros("brief", situation.language, version), cues, core.settings.brief_tokens)
     mood = heard.reading.mood
     brief = Brief(
         text=text,
@@ -124,12 +141,13 @@ def _respond(core: Core, shard: Shard, heard: _Heard) -> Brief:
         id=earlier.brief_id if earlier else new_id(),
         message_id=situation.episode.id if situation.episode else None,
         session=heard.session,
+        template=version,
     )
     if earlier:
         shard.update(earlier, brief=brief)
     else:
         record_turn(shard, brief, heard.at, heard.session, _request_id(shard, heard))
-    return brief
+    return Draft(brief, cues, last_turns(situation) if needs_focus(situation) else [])
 
 
 def _remember(core: Core, shard: Shard, heard: _Heard, earlier: Turn | None) -> Situation:
@@ -138,7 +156,7 @@ def _remember(core: Core, shard: Shard, heard: _Heard, earlier: Turn | None) -> 
     outcome = None if earlier else obey(core, shard, reading, at, heard.session)
     if reading.mood.crisis:
         set_controls(shard, crisis_at=at)
-    request = _request_id(shard, heard)
+    request, checkin = _request_id(shard, heard), open_checkin(shard, at)
     is_barred = (outcome and outcome.unstored) or (request or "") in shard.table(Erased)
     episode = shard.table(Episode).get(earlier.message_id or "") if earlier else None
     learnt: list[StoredFact] = []
@@ -151,16 +169,19 @@ def _remember(core: Core, shard: Shard, heard: _Heard, earlier: Turn | None) -> 
         settings=core.settings,
         resources=core.resources,
         shard=shard,
+        user_id=heard.user_id,
         at=at,
         zone=zone_of(shard, core.settings, at),
         session=heard.session,
         language=preferences.get("language") or reading.passage.language or _last_language(shard),
+        moment=read_moment(core.resources, reading.passage),
         reading=reading,
         searchable=heard.searchable,
         preferences=preferences,
         outcome=outcome,
         episode=episode,
         learnt=learnt,
+        checkin=checkin,
     )
 
 

@@ -1,0 +1,47 @@
+"""How strongly a person feels, and what lingers of it."""
+
+from datetime import timedelta
+from itertools import islice, takewhile
+
+from zhiji.companion.situation import Scene
+from zhiji.memory.episodes import Timeline
+from zhiji.records import Mood, Valence
+
+# Empathy scales with confidence times intensity.
+_STRONG_FEELING = 0.5
+_CLEAR_FEELING = 0.25
+
+_UNFADED = timedelta(hours=1)
+_HALF_LIFE = timedelta(hours=6)
+_GONE = timedelta(hours=20)
+_RECENT_MESSAGES = 30
+
+
+def feeling_strength(mood: Mood) -> str:
+    weight = mood.confidence * mood.intensity
+    return "strong" if weight >= _STRONG_FEELING else "clear" if weight >= _CLEAR_FEELING else "mild"
+
+
+def is_low(mood: Mood) -> bool:
+    is_upset = mood.valence == Valence.NEGATIVE and feeling_strength(mood) != "mild"
+    return is_upset or bool(mood.strain) or mood.crisis or mood.concern
+
+
+def lingering(scene: Scene) -> dict[str, float]:
+    """What is left, from 0 to 1, of "stressed", "tired" and the latest of "negative" and "positive"."""
+    recent = islice(scene.shard.view(Timeline).before(scene.at), _RECENT_MESSAGES)
+    left: dict[str, float] = {}
+    for episode in takewhile(lambda episode: scene.at - episode.at < _GONE, recent):
+        if (mood := episode.feeling) is None or episode.withheld:
+            continue
+        states: list[str] = list(mood.strain)
+        is_clear = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
+        if is_clear and left.keys().isdisjoint(Valence):
+            states.append(mood.valence)
+        weight = 0.5 ** (max(scene.at - episode.at - _UNFADED, timedelta()) / _HALF_LIFE)
+        left = dict.fromkeys(map(str, states), weight) | left
+    return left
+
+
+def lingering_distress(scene: Scene) -> float:
+    return max((weight for state, weight in lingering(scene).items() if state != Valence.POSITIVE), default=0.0)

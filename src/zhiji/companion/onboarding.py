@@ -1,0 +1,114 @@
+"""The few things worth asking a new person, and when each may be asked."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import islice, pairwise
+
+from zhiji.companion.raised import Opening, Purpose, raised
+from zhiji.companion.situation import Scene
+from zhiji.companion.wording import worded, wordings
+from zhiji.memory.episodes import CONVERSATION_GAP, Timeline
+from zhiji.memory.facts import FactIndex
+from zhiji.memory.people import Contact
+from zhiji.records import USABLE_CONFIDENCE, Completeness, Role, StepStatus
+from zhiji.resources import Resources
+from zhiji.storage.shard import Shard
+from zhiji.understand.moments import SCANNED_CHARACTERS
+from zhiji.understand.patterns import found, phrasebooks
+
+_MOST_ASKS = 2
+_BEFORE_ASKING_AGAIN = timedelta(days=5)
+_COUNTED_MESSAGES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """See data/onboarding/steps.toml."""
+
+    attributes: list[str] = field(default_factory=list)
+    people: int = 0
+    conversations: int = 0
+    days: int = 0
+    tools: list[str] = field(default_factory=list)
+    near: bool = False
+    may_be_none: bool = False
+
+
+@cache
+def steps(resources: Resources) -> dict[str, Step]:
+    return resources.load("onboarding/steps.toml", dict[str, Step])
+
+
+def asks_for(resources: Resources, name: str, question: str) -> bool:
+    """Whether a folded question asks for the step, or the attribute, of that name."""
+    return found(phrasebooks(resources, "onboarding/signs"), f"asks_{name}", question)
+
+
+def note_tool(resources: Resources, shard: Shard, kind: str | None, at: datetime) -> None:
+    for name, step in steps(resources).items():
+        if kind in step.tools and not (record := raised(shard, Purpose.STEP, name)).cued_at:
+            shard.update(record, cued_at=at)
+
+
+def note_talk(scene: Scene, folded: str) -> None:
+    books = phrasebooks(scene.resources, "onboarding/signs")
+    for name, step in steps(scene.resources).items():
+        if step.near and found(books, f"near_{name}", folded[:SCANNED_CHARACTERS]):
+            scene.shard.update(raised(scene.shard, Purpose.STEP, name), cued_at=scene.at)
+
+
+def settled(scene: Scene, name: str) -> StepStatus | None:
+    """Known or declined, and so never to be asked. A question that was passed over twice counts as declined."""
+    step, record = steps(scene.resources)[name], raised(scene.shard, Purpose.STEP, name)
+    if record.answers or _is_known(scene.shard, step):
+        return StepStatus.KNOWN
+    return StepStatus.DECLINED if record.declined or record.times >= _MOST_ASKS else None
+
+
+def status_of(scene: Scene, name: str) -> StepStatus:
+    if status := settled(scene, name):
+        return status
+    record = raised(scene.shard, Purpose.STEP, name)
+    if record.asked_at and scene.at - record.asked_at < _BEFORE_ASKING_AGAIN:
+        return StepStatus.ASKED
+    return StepStatus.OPEN if _has_come(scene, steps(scene.resources)[name], record.cued_at) else StepStatus.WAITING
+
+
+def completeness(scene: Scene) -> Completeness:
+    statuses = {name: status_of(scene, name) for name in steps(scene.resources)}
+    known = list(statuses.values()).count(StepStatus.KNOWN)
+    return Completeness(round(known / len(statuses), 2) if statuses else 1.0, statuses)
+
+
+def step_openings(scene: Scene) -> list[Opening]:
+    return [
+        worded(scene, Purpose.STEP, name, wordings(scene, "onboarding", name), f"Onboarding: {name} is not known yet.")
+        for name in steps(scene.resources)
+        if status_of(scene, name) == StepStatus.OPEN
+    ]
+
+
+def _is_known(shard: Shard, step: Step) -> bool:
+    index = shard.view(FactIndex)
+    if any(fact.confidence >= USABLE_CONFIDENCE for name in step.attributes for fact in index.standing(None, name)):
+        return True
+    return 0 < step.people <= len(shard.table(Contact))
+
+
+def _has_come(scene: Scene, step: Step, cued_at: datetime | None) -> bool:
+    if (step.tools or step.near) and cued_at is None:
+        return False
+    if step.near and cued_at and scene.at - cued_at >= CONVERSATION_GAP:
+        return False
+    timeline = scene.shard.view(Timeline)
+    if step.days and not (timeline.episodes and scene.at - timeline.episodes[0].at >= timedelta(days=step.days)):
+        return False
+    return not step.conversations or _conversations(timeline, scene.at) >= step.conversations
+
+
+def _conversations(timeline: Timeline, at: datetime) -> int:
+    """Silence ends a conversation even for a host that keeps one session for ever. A check-in alone is none."""
+    own = [episode for episode in islice(timeline.before(at), _COUNTED_MESSAGES) if episode.role == Role.USER]
+    breaks = (new.session != old.session or new.at - old.at >= CONVERSATION_GAP for new, old in pairwise(own))
+    return bool(own) + sum(breaks)

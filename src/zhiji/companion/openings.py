@@ -1,0 +1,151 @@
+"""Offers the reply at most one thing to raise, and only at a moment when it would be welcome."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from itertools import islice, takewhile
+
+from zhiji.companion.agenda import confirmations, follow_ups
+from zhiji.companion.feelings import is_low, lingering_distress
+from zhiji.companion.interests import Stance, is_avoided
+from zhiji.companion.occasions import SILENCE
+from zhiji.companion.onboarding import settled, step_openings, steps
+from zhiji.companion.pace import Pace, last_heard
+from zhiji.companion.raised import Opening, Purpose, Rapport, note_offered, raised
+from zhiji.companion.situation import Cue, Scene, Situation
+from zhiji.companion.suggesting import topic_openings
+from zhiji.companion.wording import wordings
+from zhiji.memory.controls import Controls
+from zhiji.memory.episodes import CONVERSATION_GAP, Timeline
+from zhiji.records import Role, StepStatus
+from zhiji.understand.commands import Action
+from zhiji.understand.moments import SCANNED_CHARACTERS, Moment, says
+from zhiji.understand.text import excerpt, sentences
+
+_IDLE = (Moment.GREETING, Moment.LULL, Moment.THANKS)
+_STILL_UPSET = 0.7
+_RECENTLY = timedelta(days=2)
+_RECENT_MESSAGES = 12
+_LISTED_QUESTIONS = 3
+_LISTED_BANS = 8
+_QUESTION_CHARACTERS = 70
+
+
+def company_cues(situation: Situation) -> list[Cue]:
+    """Nothing for a task: there the brief is evidence alone."""
+    is_requested = situation.outcome is not None and situation.outcome.name == Action.COMPANY
+    in_task = _note_task(situation) and not is_requested
+    if situation.moment in (Moment.TASK, Moment.FAREWELL) and not is_requested:
+        return []
+    if in_task or (situation.outcome and not is_requested) or situation.episode is None:
+        return []
+    opening = _opening(situation, is_requested=is_requested)
+    cues = []
+    if opening:
+        note_offered(situation.shard, opening, situation.at, situation.session)
+        data = {"purpose": opening.purpose, "text": opening.text, "hint": opening.hint, "wanted": is_requested}
+        cues.append(Cue("opening", opening.why, data, required=is_requested))
+    if (situation.moment == Moment.PERSONAL and not is_requested) or is_low(situation.reading.mood):
+        cues.append(Cue("judgement", "The message is personal or emotional."))
+    return cues + _covered_ground(situation)
+
+
+def recent_questions(scene: Scene) -> list[str]:
+    """What the assistant has asked lately, newest first."""
+    recent = islice(scene.shard.view(Timeline).before(scene.at), _RECENT_MESSAGES)
+    tails = (
+        episode.text[-SCANNED_CHARACTERS:].replace("？", "?").replace("！", "!")
+        for episode in takewhile(lambda episode: scene.at - episode.at < _RECENTLY, recent)
+        if episode.role == Role.ASSISTANT and not episode.withheld
+    )
+    lines = (tail[start:end] for tail in tails if "?" in tail for start, end in reversed(sentences(tail)))
+    return list(dict.fromkeys(line for line in lines if line.endswith("?")))
+
+
+def _note_task(situation: Situation) -> bool:
+    """A task lasts until they wrap it up, or leave it."""
+    rapport = situation.shard.state(Rapport)
+    in_task = situation.moment == Moment.TASK
+    if rapport.in_task and situation.moment not in (*_IDLE, Moment.TASK):
+        in_task = _silence(situation) < CONVERSATION_GAP and not is_low(situation.reading.mood)
+        # The first remark about themselves may be background to the task; a second one has left it.
+        if in_task and situation.moment == Moment.PERSONAL and situation.episode:
+            situation.shard.update(rapport, in_task=False)
+            return True
+    if in_task != rapport.in_task and situation.episode:
+        situation.shard.update(rapport, in_task=in_task)
+    return in_task
+
+
+def _silence(situation: Situation) -> timedelta:
+    heard = last_heard(situation.shard, situation.at - timedelta.resolution)
+    return situation.at - heard if heard else timedelta()
+
+
+def _opening(situation: Situation, *, is_requested: bool) -> Opening | None:
+    shard, at, mood = situation.shard, situation.at, situation.reading.mood
+    # Boredom reads as a low mood, and is just when a topic is wanted.
+    is_bored = situation.moment == Moment.LULL and not (mood.strain or mood.concern)
+    if shard.state(Controls).after_crisis(at) or (is_low(mood) and not is_bored):
+        return None
+    if not is_requested and not _is_a_good_time(situation):
+        return None
+    for source in _sources(situation, is_requested=is_requested):
+        openings = [opening for opening in source(situation) if not is_avoided(situation, opening.text)]
+        if openings:
+            return min(openings, key=lambda opening: _last_offered(situation, opening))
+    return None
+
+
+def _is_a_good_time(situation: Situation) -> bool:
+    pace, at = situation.shard.state(Pace), situation.at
+    if situation.moment not in (*_IDLE, Moment.PERSONAL) or pace.is_hushed(at):
+        return False
+    is_busy = any(busy.start <= at < busy.end for busy in pace.busy) and situation.moment != Moment.LULL
+    return not is_busy and lingering_distress(situation) < _STILL_UPSET
+
+
+def _sources(situation: Situation, *, is_requested: bool) -> Iterator[Callable[[Scene], list[Opening]]]:
+    asked_at = situation.shard.state(Rapport).asked_at
+    may_ask = asked_at is None or situation.at - asked_at >= CONVERSATION_GAP
+    if is_requested:
+        may_ask = says(situation.resources, "about_me", situation.reading.passage.folded)
+    if may_ask:
+        yield follow_ups
+        yield _questions
+    is_back = situation.moment == Moment.GREETING and _silence(situation) >= SILENCE
+    if is_requested or is_back or situation.moment == Moment.LULL:
+        yield topic_openings
+
+
+def _questions(scene: Scene) -> list[Opening]:
+    """One that the talk has come near is first, since its moment passes."""
+    openings = [*confirmations(scene), *step_openings(scene)]
+    return sorted(openings, key=lambda opening: not _is_near(scene, opening))
+
+
+def _is_near(scene: Scene, opening: Opening) -> bool:
+    return opening.purpose == Purpose.STEP and steps(scene.resources)[opening.key].near
+
+
+def _last_offered(scene: Scene, opening: Opening) -> float:
+    """Taking turns keeps one that the model never asks from blocking the rest."""
+    offered_at = raised(scene.shard, opening.purpose, opening.key).offered_at
+    return offered_at.timestamp() if offered_at and not _is_near(scene, opening) else 0
+
+
+def _covered_ground(situation: Situation) -> list[Cue]:
+    statuses = {name: settled(situation, name) for name in steps(situation.resources)}
+    labels = {
+        status: [label for name in statuses if statuses[name] == status for label in _label(situation, name)]
+        for status in (StepStatus.KNOWN, StepStatus.DECLINED)
+    }
+    bans = [excerpt(stance.topic, _QUESTION_CHARACTERS) for stance in situation.shard.table(Stance) if stance.banned]
+    asked = [excerpt(question, _QUESTION_CHARACTERS) for question in recent_questions(situation)[:_LISTED_QUESTIONS]]
+    data = {"known": labels[StepStatus.KNOWN], "avoided": labels[StepStatus.DECLINED] + bans[-_LISTED_BANS:]}
+    if not asked and not any(data.values()):
+        return []
+    return [Cue("covered", "So that nothing is asked twice.", data | {"asked": asked})]
+
+
+def _label(scene: Scene, step: str) -> list[str]:
+    return wordings(scene, "onboarding", f"label_{step}")[:1]

@@ -1,0 +1,130 @@
+"""Picks a topic, and the way into it that this person responds to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from random import Random
+
+from zhiji.companion.fresh import fresh_items
+from zhiji.companion.interests import Taste, is_avoided, tastes
+from zhiji.companion.raised import Opening, Purpose, raised, wording_id
+from zhiji.companion.situation import Scene
+from zhiji.companion.wording import filled
+from zhiji.memory.preferences import current_preferences
+from zhiji.records import Category, FreshItem, Suggestion
+from zhiji.understand.reactions import Reaction
+from zhiji.understand.text import fold, mentions
+from zhiji.understand.topics import Form, Opener, topic_bank
+
+KNOWN_SHARE = 0.7
+_JUST_RAISED = timedelta(days=3)
+_JUST_RAISED_WEIGHT = 0.05
+_UNTRIED_CATEGORY_WEIGHT = 3
+_ASKED_FOR_WEIGHT = 20
+_FRESH_WEIGHT = 8
+_GENERAL_WEIGHT = 0.3
+_REPEAT_WEIGHT = 1e-6
+_WORTH = {Reaction.EAGER: 1.0, Reaction.MILD: 0.4, Reaction.BRUSH_OFF: 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    suggestion: Suggestion
+    opening: Opening
+
+
+class Suggester:
+    """The same person, history and time give the same suggestions."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._bank = scene, topic_bank(scene.resources)
+        self._random = Random(f"{scene.user_id} {scene.at.timestamp()}")
+        self._wish = current_preferences(scene.shard).get("opening")
+        everything = list(tastes(scene).values())
+        self._open = [taste for taste in everything if taste.is_open(scene.now.date())]
+        self._tried = {taste.category for taste in everything if taste.touches or taste.stance}
+        self._appeal = _appeal(everything)
+        self._items = [(item, fold(item.title)) for item in fresh_items(scene) if not is_avoided(scene, item.title)]
+
+    def next(self) -> Proposal | None:
+        """Never the same topic twice. None when every topic is banned, resting or used."""
+        while self._open:
+            known = [taste for taste in self._open if taste.is_known]
+            others = [taste for taste in self._open if not taste.is_known]
+            pool = known if known and (not others or self._random.random() < KNOWN_SHARE) else others
+            (taste,) = self._random.choices(pool, [self._weight(taste) for taste in pool])
+            self._open.remove(taste)
+            if proposal := self._propose(taste):
+                return proposal
+        return None
+
+    def _weight(self, taste: Taste) -> float:
+        weight = taste.score
+        if not taste.is_known:
+            weight = (0.05 + taste.score) ** 2 * (1 if taste.category in self._tried else _UNTRIED_CATEGORY_WEIGHT)
+            topic = self._bank.topic(taste.key, self._scene.language)
+            # An angle that works is tried on other subjects.
+            weight *= max((self._appeal.get(opener.angle, 1) for opener in topic.openers), default=1) if topic else 1
+        asked_at = raised(self._scene.shard, Purpose.TOPIC, taste.key).asked_at
+        if asked_at and self._scene.at - asked_at < _JUST_RAISED:
+            return weight * _JUST_RAISED_WEIGHT
+        return weight * (_FRESH_WEIGHT if self._items_on(taste) else 1)
+
+    def _items_on(self, taste: Taste) -> list[FreshItem]:
+        """An item that fits no topic is simply news."""
+        items = []
+        for item, title in self._items:
+            keys = self._bank.raised_in(title)
+            is_news = not keys and taste.category == Category.CURRENT_AFFAIRS and taste.key == "news"
+            if is_news or taste.key in keys or mentions(title, fold(taste.name)):
+                items.append(item)
+        return items
+
+    def _ways_in(self, taste: Taste) -> list[tuple[Opener, FreshItem | None, float]]:
+        topic = self._bank.topic(taste.key, self._scene.language)
+        ways: list[tuple[Opener, FreshItem | None, float]] = [(o, None, 1) for o in (topic.openers if topic else [])]
+        for opener in self._bank.general(self._scene.language):
+            if opener.form == Form.ITEM:
+                ways += [(opener, item, _FRESH_WEIGHT) for item in self._items_on(taste)]
+            elif taste.is_theirs if opener.form == Form.KNOWN else taste.is_known or not topic:
+                ways.append((opener, None, _GENERAL_WEIGHT))
+        return ways
+
+    def _propose(self, taste: Taste) -> Proposal | None:
+        used = raised(self._scene.shard, Purpose.TOPIC, taste.key).wordings
+        options, weights = [], []
+        for opener, item, weight in self._ways_in(taste):
+            cited = {"title": item.title, "source": item.source} if item else {}
+            text = filled(opener.text, name=taste.name, **cited)
+            wording = wording_id(item.title if item else opener.text)
+            if not is_avoided(self._scene, text):
+                weight *= self._appeal.get(opener.style, 1) * self._appeal.get(opener.angle, 1)
+                weight *= _ASKED_FOR_WEIGHT if opener.style == self._wish else 1
+                options.append((opener, text, wording, item))
+                weights.append(weight * (_REPEAT_WEIGHT if wording in used else 1))
+        if not options:
+            return None
+        ((opener, text, wording, item),) = self._random.choices(options, weights)
+        pool, angle = "known" if taste.is_known else "exploration", opener.angle or None
+        why = f"A topic from the {pool} pool (score {taste.score:.2f})."
+        return Proposal(
+            Suggestion(text, taste.name, taste.category, pool, opener.form, opener.style, angle, item and item.url),
+            Opening(Purpose.TOPIC, taste.key, text, why, taste.fact_id, None, wording, opener.style, angle),
+        )
+
+
+def topic_openings(scene: Scene) -> list[Opening]:
+    proposal = Suggester(scene).next()
+    return [proposal.opening] if proposal else []
+
+
+def _appeal(everything: list[Taste]) -> dict[str, float]:
+    """A weight for each style and angle: 1 when it is untried, and up to 8 when it always works."""
+    tries: Counter[str] = Counter()
+    worth: dict[str, float] = {}
+    for touch in (touch for taste in everything for touch in taste.touches):
+        for name in filter(None, (touch.style, touch.angle)):
+            tries[name] += 1
+            # An angle that they bring up themselves is one that they like.
+            worth[name] = worth.get(name, 0) + (_WORTH[touch.reaction] if touch.opener_id else 1)
+    return {name: (2 * (worth[name] + 1) / (count + 2)) ** 3 for name, count in tries.items()}

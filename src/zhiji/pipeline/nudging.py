@@ -1,0 +1,177 @@
+"""Writing first: choose, word, then record, so that a check-in goes out once however many workers try."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import islice
+
+import msgspec
+import opencc
+
+from zhiji.companion.brief import as_line
+from zhiji.companion.care import candidates
+from zhiji.companion.fresh import refresh_feeds
+from zhiji.companion.listening import hear_reply
+from zhiji.companion.pace import Hold, Pace, Sent, hold, note_sent
+from zhiji.companion.raised import Opening, Purpose, note_asked, note_offered, raised
+from zhiji.companion.review import Reviewer
+from zhiji.companion.situation import Scene
+from zhiji.errors import ChatModelError
+from zhiji.memory.controls import Controls
+from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.preferences import current_preferences
+from zhiji.pipeline.core import Core
+from zhiji.pipeline.learning import remember
+from zhiji.pipeline.scenes import recent_words, scene_of
+from zhiji.records import CheckIn, Message, Role, TopicScore
+from zhiji.storage.shard import Shard, new_id
+from zhiji.understand.text import excerpt, fold, language_of
+
+_LOOK_AGAIN = timedelta(hours=1)
+_AFTER_THE_MODEL_DECLINES = timedelta(hours=4)
+_DEADLINE_SECONDS = 20
+_LONGEST_TEXT = 400
+_TRADITIONAL_CHARACTERS = 2
+_TURNS = 8
+_TURN_CHARACTERS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    score: TopicScore
+    opening: Opening
+    prompt: str
+    reviewer: Reviewer
+    language: str
+    is_traditional: bool
+
+
+class _Worded(msgspec.Struct):
+    send: bool
+    text: str | None = None
+
+
+def nudge(core: Core, user_id: str, at: datetime, *, delivered: bool = True, requested: bool = False) -> CheckIn | None:
+    """One that is not `delivered` waits to be collected. One that is `requested` is outside the limits."""
+    plan = _plan(core, user_id, at, requested=requested)
+    if plan is None:
+        return None
+    text = _word(core, user_id, plan)
+    if text is None and not requested:
+        with core.store.write(user_id) as shard:
+            shard.update(raised(shard, Purpose.CARE, plan.score.topic), offered_at=at)
+            shard.update(shard.state(Pace), passed_until=at + _AFTER_THE_MODEL_DECLINES)
+        return None
+    text = text or plan.opening.text
+    shown = _traditional().convert(text) if plan.is_traditional else text
+    (searchable,) = core.indexer.for_recall(core.indexer.read([shown]))
+    with core.store.write(user_id) as shard:
+        # Another worker may have sent it meanwhile, or the person may have written, opted out or hidden a fact.
+        scene = scene_of(core, shard, user_id, at)
+        if _obstacle(scene, requested=requested) or _best(scene, requested=requested) != (plan.score, plan.opening):
+            return None
+        core.indexer.adopt(shard)
+        message = Message(Role.ASSISTANT, shown, at, shard.view(Timeline).session_at(at), id=new_id())
+        episode, _ = remember(core, shard, message, searchable)
+        _note(scene, plan, episode, is_verbatim=text == plan.opening.text)
+        if not requested:
+            note_sent(shard, at)
+            shard.due = (at + _LOOK_AGAIN).timestamp()
+        score, fact_id = plan.score, plan.opening.fact_id
+        sent = Sent(id=episode.id, topic=score.topic, at=at, parts=score.parts, fact_id=fact_id, delivered=delivered)
+        return public_checkin(shard, shard.put(sent))
+
+
+def public_checkin(shard: Shard, sent: Sent) -> CheckIn:
+    text, score = shard.table(Episode)[sent.id].visible, round(sum(sent.parts.values()), 1)
+    return CheckIn(sent.id, text, sent.topic, sent.at, score, sent.parts)
+
+
+def _obstacle(scene: Scene, *, requested: bool) -> Hold | None:
+    if not requested:
+        return hold(scene)
+    controls = scene.shard.state(Controls)
+    is_barred = controls.after_crisis(scene.at) or not controls.is_learning(scene.settings)
+    return Hold("No question may be asked.", None) if is_barred else None
+
+
+def _best(scene: Scene, *, requested: bool) -> tuple[TopicScore, Opening] | None:
+    return next(((one.score, one.opening) for one in candidates(scene, requested=requested) if one.opening), None)
+
+
+def _plan(core: Core, user_id: str, at: datetime, *, requested: bool) -> _Plan | None:
+    """When there is nothing to send, it books the next look instead."""
+    refresh_feeds(core.settings.feeds)
+    with core.store.read(user_id) as shard:
+        scene = scene_of(core, shard, user_id, at)
+        if not _obstacle(scene, requested=requested) and (best := _best(scene, requested=requested)):
+            sample = recent_words(shard, at)
+            is_traditional = scene.language == "zh" and _is_traditional(sample)
+            return _Plan(*best, _prompt(core, scene, best[1]), Reviewer.of(scene), scene.language, is_traditional)
+        if requested or shard.due == _next_look(scene):
+            return None
+    with core.store.write(user_id) as shard:
+        shard.due = _next_look(scene_of(core, shard, user_id, at))
+    return None
+
+
+def _next_look(scene: Scene) -> float | None:
+    """Topics open on the hour, so that is when there may next be something to say."""
+    held = hold(scene)
+    until = held.until if held else scene.now.replace(minute=0, second=0, microsecond=0) + _LOOK_AGAIN
+    return until.timestamp() if until else None
+
+
+def _prompt(core: Core, scene: Scene, opening: Opening) -> str:
+    recent = list(islice(scene.shard.view(Timeline).before(scene.at), _TURNS))
+    version = core.templates.version_for(scene.user_id, core.settings.templates)
+    prompt = core.templates.macros("checkin", scene.language, version).prompt(
+        draft=as_line(opening.text),
+        why=opening.hint or opening.why,
+        now=scene.now,
+        turns=[(episode.role, as_line(excerpt(episode.visible, _TURN_CHARACTERS))) for episode in reversed(recent)],
+        persona=core.settings.persona,
+        preferences=current_preferences(scene.shard),
+    )
+    return str(prompt)
+
+
+def _word(core: Core, user_id: str, plan: _Plan) -> str | None:
+    """None when the model declines to send. If it is absent, fails or is twice at fault, the draft stands."""
+    model, prompt = core.chat_model(), plan.prompt
+    version = core.templates.version_for(user_id, core.settings.templates)
+    for _ in range(2):
+        try:
+            answer = model.ask_json(prompt, _Worded, deadline=_DEADLINE_SECONDS) if model else None
+        except ChatModelError:
+            break
+        if answer and not answer.send:
+            return None
+        if not answer or not (text := (answer.text or "").strip()) or len(text) > _LONGEST_TEXT:
+            break
+        if not (faults := plan.reviewer.faults(text)):
+            return core.masker.mask(user_id, Role.ASSISTANT, text)
+        prompt += f"\n{as_line(text)}\n{core.templates.macros('retry', plan.language, version).prompt(faults)}"
+    return plan.opening.text
+
+
+def _note(scene: Scene, plan: _Plan, episode: Episode, *, is_verbatim: bool) -> None:
+    shard, opening = scene.shard, plan.opening
+    offer = note_offered(shard, opening, scene.at, episode.session)
+    if is_verbatim or opening.purpose in (Purpose.CARE, Purpose.FOLLOW_UP):
+        note_asked(shard, offer, episode.id, scene.at)
+    else:
+        hear_reply(scene.resources, shard, episode, fold(episode.text), opening.text)
+    if (opening.purpose, opening.key) != (Purpose.CARE, plan.score.topic):
+        topic = raised(shard, Purpose.CARE, plan.score.topic)
+        shard.update(topic, offered_at=scene.at, asked_at=scene.at, times=topic.times + 1)
+
+
+@cache
+def _traditional() -> opencc.OpenCC:
+    return opencc.OpenCC("s2tw")
+
+
+def _is_traditional(sample: str) -> bool:
+    pairs = zip(sample, fold(sample), strict=True)
+    return sum(typed != plain and language_of(plain) == "zh" for typed, plain in pairs) >= _TRADITIONAL_CHARACTERS
