@@ -9,8 +9,11 @@ COMMAND_MODULES = [
     "facts",
     "people",
     "preferences",
+    "companion",
     "controls",
     "importing",
+    "mcp",
+    "openclaw",
     "keys",
     "upkeep",
 ]

@@ -56,7 +56,7 @@ def listen(situation: Situation) -> list[Cue]:
         return cues + _ban(situation, ban, question)
     if question and not situation.reading.mood.crisis and not situation.outcome:
         cues += _answer(situation, question, episode, is_put_off=rebuffed or busy is not None)
-    notice_interests(resources, shard, episode, situation.reading, question and question.key)
+    notice_interests(resources, shard, episode, situation.reading, question.key if question else None)
     note_talk(situation, passage.folded)
     return cues
 

@@ -66,7 +66,8 @@ def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> 
 
 
 def _care(scene: Scene, key: str, wording: str, why: str, fact: StoredFact | None, **values: str) -> Opening:
-    return worded(scene, Purpose.CARE, key, wordings(scene, "checkins", wording), why, fact and fact.id, **values)
+    fact_id = fact.id if fact else None
+    return worded(scene, Purpose.CARE, key, wordings(scene, "checkins", wording), why, fact_id, **values)
 
 
 def _plain(scene: Scene, name: str, needs: list[str]) -> list[Opening]:
@@ -92,7 +93,7 @@ def _birthdays(scene: Scene, name: str) -> list[Opening]:
     """Their own on the day; someone else's a few days ahead, and on the day."""
     today, openings = scene.now.date(), []
     for contact in (None, *scene.shard.table(Contact)):
-        for fact in scene.usable("birthday", person_id=contact and contact.id):
+        for fact in scene.usable("birthday", person_id=contact.id if contact else None):
             days = (next_birthday(fact.value, today) - today).days
             if days > (_BIRTHDAY_NOTICE_DAYS if contact else 0):
                 continue

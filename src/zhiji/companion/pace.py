@@ -78,7 +78,7 @@ def last_heard(shard: Shard, at: datetime) -> datetime | None:
     """A turn counts even when its message was not stored."""
     recent = islice(shard.view(Timeline).before(at), _RECENT_MESSAGES)
     stored, turn = next((episode.at for episode in recent if episode.role == Role.USER), None), latest_turn(shard)
-    return max(filter(None, [stored, turn and turn.at]), default=None)
+    return max(filter(None, [stored, turn.at if turn else None]), default=None)
 
 
 def sent_today(scene: Scene) -> int:

@@ -106,9 +106,10 @@ class Suggester:
             return None
         ((opener, text, wording, item),) = self._random.choices(options, weights)
         pool, angle = "known" if taste.is_known else "exploration", opener.angle or None
+        url = item.url if item else None
         why = f"A topic from the {pool} pool (score {taste.score:.2f})."
         return Proposal(
-            Suggestion(text, taste.name, taste.category, pool, opener.form, opener.style, angle, item and item.url),
+            Suggestion(text, taste.name, taste.category, pool, opener.form, opener.style, angle, url),
             Opening(Purpose.TOPIC, taste.key, text, why, taste.fact_id, None, wording, opener.style, angle),
         )
 

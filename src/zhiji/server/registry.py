@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 
 from fastapi import APIRouter, FastAPI
 
-from zhiji.server import metrics, proxy
+from zhiji.server import checkins, interests, mcp, metrics, proxy, scheduler
 from zhiji.server.rest import controls, conversation, history, importing, installation, memory, people
 
 ROUTERS: list[APIRouter] = [
@@ -15,8 +15,11 @@ ROUTERS: list[APIRouter] = [
     people.router,
     history.router,
     controls.router,
+    checkins.router,
+    interests.router,
     importing.router,
     installation.router,
+    mcp.router,
     metrics.router,
 ]
 
@@ -24,4 +27,5 @@ ROUTERS: list[APIRouter] = [
 LIFESPANS: list[Callable[[FastAPI], AbstractAsyncContextManager[None]]] = [
     proxy.lifespan,
     importing.lifespan,
+    scheduler.lifespan,
 ]
