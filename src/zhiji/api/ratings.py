@@ -70,7 +70,7 @@ class Ratings(Scoped):
             if earlier := shard.table(StoredRating).get(reply_id):
                 return _public(shard, shard.update(earlier, at=at, scores=earlier.scores | scores), reply)
             turn = turn_answered_by(shard, reply)
-            template = self._templates(shard).get(turn.id) if turn else None
+            template = self._template_of(turn) if turn else None
             return _public(shard, shard.put(StoredRating(id=reply_id, at=at, scores=scores, template=template)), reply)
 
     def remove(self, reply_id: str) -> None:
@@ -80,11 +80,11 @@ class Ratings(Scoped):
     def exposures(self) -> list[Exposure]:
         """The latest turns, oldest first. Imported history is not among them, nor what was said off the record."""
         with self._read() as shard:
-            templates, settings = self._templates(shard), self._core.settings
+            settings = self._core.settings
             return [
-                Exposure(turn.at.astimezone(zone_of(shard, settings, turn.at)), turn.session, templates[turn.id])
+                Exposure(turn.at.astimezone(zone_of(shard, settings, turn.at)), turn.session, self._template_of(turn))
                 for turn in sorted(shard.table(Turn), key=lambda turn: turn.at)
-                if turn.message_id and turn.id in templates
+                if turn.message_id
             ]
 
     def transcript(self) -> list[Message]:
@@ -97,14 +97,11 @@ class Ratings(Scoped):
         with self._read() as shard:
             return [_public(shard, rating, reply) for rating, reply in rated_replies(shard)]
 
-    def _templates(self, shard: Shard) -> dict[str, str]:
-        """By turn. Forgetting drops the kept briefs, but a person stays with their version, so a later one tells."""
-        versions = self._core.settings.templates
-        version, found = versions[0] if len(versions) == 1 else None, {}
-        for turn in sorted(shard.table(Turn), key=lambda turn: turn.number, reverse=True):
-            if version := turn.brief.template if turn.brief else version:
-                found[turn.id] = version
-        return found
+    def _template_of(self, turn: Turn) -> str:
+        """Forgetting drops the kept briefs, but a person stays with their version."""
+        if turn.brief:
+            return turn.brief.template
+        return self._core.templates.version_for(self._user_id, self._core.settings.templates)
 
 
 def _checked_scores(*given: object) -> dict[str, int]:

@@ -28,10 +28,9 @@ def scratch(z: Zhiji, **changes: Any) -> Iterator[Zhiji]:
 def checked_variants(z: Zhiji, names: Sequence[str]) -> list[str]:
     """By default, the two versions that people are split between, or the one in use and no Zhiji."""
     names = list(names) or [WITHOUT_ZHIJI, *dict.fromkeys(z.settings.templates)][-2:]
-    folders = (path for root in z.core.resources.folders for path in (root / "templates").glob("*"))
-    choices = [WITHOUT_ZHIJI, *sorted({path.name for path in folders if path.is_dir()})]
-    if len(names) < 2 or len(set(names)) < len(names) or not set(names) <= set(choices):
-        raise InvalidInputError(f"Compare two or more different variants of {', '.join(choices)}; not {names}.")
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise InvalidInputError(f"Name two or more different variants, such as {WITHOUT_ZHIJI},v1; not {names}.")
+    z.core.templates.require([name for name in names if name != WITHOUT_ZHIJI])
     return names
 
 
