@@ -1,0 +1,85 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks import locomo_answers
+from benchmarks.comparison.chart import chart
+from benchmarks.comparison.people import copy_of, filled_store, history
+from benchmarks.comparison.tables import tables
+from zhiji import Zhiji
+
+RESULTS = {
+    "recall": {"Zhiji": {"locomo": 0.7996, "memdaily": 0.9}, "mem0": {"locomo": 0.5, "memdaily": 0.7}},
+    "speed": {
+        "Zhiji": {"recall": 5, "turn": 20, "bulk": 200},
+        "mem0": {"recall": 25, "turn": 90, "bulk": 30},
+        "MemPalace": {"recall": 40, "turn": 50, "bulk": 100},
+        "Bare encoder, int8": {"recall": 4, "turn": 8, "bulk": 300},
+    },
+    "10000": [10, 16],
+    "memory": 650,
+}
+
+
+def test_each_target_is_judged_against_the_peer_that_is_fastest_at_it():
+    rows = [line.strip("| ").split(" | ") for line in tables(RESULTS).splitlines()]
+    verdicts = {row[1]: row[-1] for row in rows if row[-1] in ("yes", "**no**")}
+    assert verdicts == {
+        "0.800": "**no**",
+        "0.900": "yes",
+        "5.00x mem0": "yes",
+        "2.50x MemPalace": "**no**",
+        "2.00x MemPalace": "yes",
+        "1.60x (16.0 ms against 10.0)": "**no**",
+        "650 MB": "yes",
+    }
+
+
+def test_the_chart_draws_bars_to_scale():
+    bars = [shape for shape in ElementTree.fromstring(chart(RESULTS)) if shape.get("height") == "16"]
+    assert [int(bar.get("width")) for bar in bars[-3:]] == [140, 21, 70]
+
+
+def test_a_filled_store_is_varied_and_measuring_leaves_it_alone(tmp_path):
+    assert len({message.text for message in history(1000)}) > 900
+    with copy_of(filled_store(tmp_path, 24)) as copy, Zhiji(copy) as z:
+        z.user("owner").turn("Hello")
+    with Zhiji(filled_store(tmp_path, 24)) as z:
+        assert z.user("owner").history.messages() == list(history(24))
+
+
+def test_answers_come_from_recall_and_are_judged_against_the_reference(tmp_path, model, monkeypatch, capsys):
+    conversation = {
+        "speaker_a": "Ana",
+        "speaker_b": "Ben",
+        "session_1_date_time": "1:56 pm on 8 May, 2023",
+        "session_1": [{"speaker": "Ana", "dia_id": "D1:1", "text": "Meet my new pet!", "blip_caption": "a parrot"}],
+        "session_2_date_time": "9:00 am on 12 June, 2023",
+    }
+    qa = [
+        {"question": "What pet does Ana have?", "answer": "Parrot", "category": 1},
+        {"question": "In which year did Ana get a pet?", "answer": 2023, "category": 2},
+        {"question": "Why a pet?", "answer": "Company", "category": 2},
+        {"question": "What pet does Ben have?", "adversarial_answer": "Parrot", "category": 5},
+    ]
+    (file := tmp_path / "locomo10.json").write_text(json.dumps([{"conversation": conversation, "qa": qa}]))
+
+    def reply(request):
+        prompt = request["messages"][-1]["content"]
+        if request["model"] != "judge":
+            assert "Parrot" not in prompt
+            return "a parrot" if "08 May 2023] Ana: Meet my new pet! [photo: a parrot]" in prompt else "unknown"
+        return "Hmm." if "Company" in prompt else json.dumps({"correct": "Parrot\nGiven answer: a parrot" in prompt})
+
+    model.reply = reply
+    with pytest.raises(SystemExit, match="No chat model"):
+        locomo_answers.main([str(file)])
+    monkeypatch.setenv("ZHIJI_UPSTREAM", model.url)
+    monkeypatch.setenv("ZHIJI_MODEL", "answerer")
+    locomo_answers.main([str(file), "--judge", "judge"])
+    assert capsys.readouterr().out.splitlines()[-3:] == [
+        "| 1 | 1 | 1.000 | 0 |",
+        "| 2 | 2 | 0.000 | 1 |",
+        "| all | 3 | 0.333 | 1 |",
+    ]
