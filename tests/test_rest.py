@@ -114,8 +114,9 @@ def test_errors_name_their_cause(api):
 
 
 def test_lone_surrogates_and_nuls_pass(api):
-    body = json.dumps({"text": "I live in Leeds \ud83d\0"})
+    text = "I live in Leeds \ud83d\0"
     for path in ("/api/turns", "/api/chat", "/api/chat/stream", "/api/mood", FACTS):
+        body = json.dumps({"text": text, "system": text} if "chat" in path else {"text": text})
         assert api.post(path, content=body, headers={"Content-Type": "application/json"}).status_code == 200
 
 

@@ -14,7 +14,7 @@ from serving import server as server
 OPEN_TO_ALL = {"/health", "/metrics"}
 SECRETS = ("Quillon", "Zanzibar", "sk-secret")
 # A generated value in such a field could make the server connect somewhere.
-ADDRESS_FIELD = re.compile(r'"\w*(url|webhook|feed)\w*": \{', re.IGNORECASE)
+ADDRESS_FIELD = re.compile(r'"\w*(url|webhook|feed)\w*"', re.IGNORECASE)
 
 
 def operations(spec):
@@ -24,6 +24,12 @@ def operations(spec):
 def body_schema(spec, operation):
     reference = re.search(r"#/components/schemas/(\w+)", json.dumps(operation.get("requestBody")))
     return spec["components"]["schemas"][reference[1]] if reference else {}
+
+
+def takes_address(spec, part):
+    text = json.dumps(part)
+    nested = (spec["components"]["schemas"][name] for name in re.findall(r"#/components/schemas/(\w+)", text))
+    return bool(ADDRESS_FIELD.search(text)) or any(takes_address(spec, schema) for schema in nested)
 
 
 def is_endless(method, operation):
@@ -47,7 +53,8 @@ def test_one_persons_key_reaches_nobody_elses_data_nor_the_model(store, model):
 
         for method, path, operation in operations(spec):
             schema = body_schema(spec, operation)
-            for their_id in ids:
+            takes_id = "{" in path or {"to", "person_id", "message_id"} & set(schema.get("properties", ()))
+            for their_id in ids if takes_id else ids[:1]:
                 theirs = {"session": "theirs", "to": their_id, "person_id": their_id, "message_id": their_id}
                 body = dict.fromkeys(schema.get("required", ()), "Where do I live?") | {"url": model.url} | theirs
                 body = {name: value for name, value in body.items() if name in schema.get("properties", ())}
@@ -70,8 +77,8 @@ def test_schemathesis_finds_no_server_error(server, mode):
     spec, client = server.app.openapi(), server.http(server.key_for("fuzzed"))
     schema = schemathesis.openapi.from_dict(spec)
     for method, path, operation in operations(spec):
-        takes_address = ADDRESS_FIELD.search(json.dumps(body_schema(spec, operation)))
-        if takes_address or is_endless(method, operation) or not {"parameters", "requestBody"} & set(operation):
+        inputs = [operation[part] for part in ("parameters", "requestBody") if part in operation]
+        if not inputs or takes_address(spec, inputs) or is_endless(method, operation):
             continue
 
         @given(schema[path][method].as_strategy(generation_mode=mode))

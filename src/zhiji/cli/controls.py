@@ -1,6 +1,7 @@
 """`zhiji forget`, `erase`, `pause`, `resume` and `export`."""
 
 import os
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from zhiji.cli.facts import fact_line
-from zhiji.cli.options import OWNER, Json, Store, UserId, Yes, confirm, open_user
+from zhiji.cli.options import OWNER, Json, Store, UserId, Yes, agrees, confirm, open_user
 from zhiji.cli.output import as_json_text, note, report, say
 from zhiji.records import Forgotten
 
@@ -31,7 +32,7 @@ def forget(
 ) -> None:
     """Erase what concerns a subject.
 
-    It shows the matches and asks first when they are many or, with --similar, loose.
+    It shows the matches and asks first when they are many or loose. Loose ones need a yes, or --similar --yes.
     """
     with open_user(store, user) as person:
         found = person.forget(about, similar=similar, preview=True)
@@ -39,9 +40,12 @@ def forget(
             report(found, _describe("Would erase", found), as_json)
             return
         count = len(found.facts) + len(found.messages)
-        if not yes and (count > _FEW_RECORDS or (similar and count)):
+        needs_consent = not yes and (count > _FEW_RECORDS or (similar and count > 0))
+        offers_similar = not yes and bool(found.similar) and sys.stdin.isatty()
+        if needs_consent or offers_similar:
             note(_describe("Would erase", found))
-            confirm("Erase these for good?", yes)
+        confirm("Erase these for good?", not needs_consent)
+        similar = similar or (offers_similar and agrees("Also erase those that only resemble it?"))
         erased = person.forget(about, similar=similar)
     report(erased, _describe("Erased", erased), as_json)
 
@@ -95,7 +99,7 @@ def _describe(verb: str, forgotten: Forgotten) -> str:
     lines = [f"{verb} {len(facts)} fact(s), {len(messages)} message(s) and {forgotten.other} other record(s)."]
     lines += _sample([*map(fact_line, facts), *(message.text for message in messages)])
     if forgotten.similar:
-        lines += ["These only resemble it, and stay unless you add --similar:", *_sample(list(forgotten.similar))]
+        lines += ["These only resemble it, and --similar would erase them too:", *_sample(list(forgotten.similar))]
     return "\n".join(lines)
 
 

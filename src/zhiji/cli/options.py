@@ -40,10 +40,15 @@ def stands_alone(context: typer.Context) -> bool:
     return not context.invoked_subcommand
 
 
+def agrees(question: str) -> bool:
+    typer.echo(f"{question} [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty():  # No typed line end follows the question.
+        typer.echo(err=True)
+    return answer.strip().lower() in ("y", "yes")
+
+
 def confirm(question: str, yes: bool) -> None:
     """Returns only if the person agrees."""
-    if yes:
-        return
-    typer.echo(f"{question} [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not yes and not agrees(question):
         raise InvalidInputError("Nothing was changed. Answer y, or pass --yes, to go ahead.")

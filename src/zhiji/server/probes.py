@@ -14,7 +14,7 @@ _PATIENCE_SECONDS = 60
 def warm_up(z: Zhiji) -> None:
     """Loads the encoders, dictionaries and templates, and compiles the commonest rules."""
     core, now = z.core, datetime.now(UTC)
-    for language, samples in core.resources.load("clients/server/warm_up.toml", dict[str, list[str]]).items():
+    for language, samples in core.resources.load("server/warm_up.toml", dict[str, list[str]]).items():
         core.templates.macros("brief", language)
         passages = core.indexer.read(samples)
         for passage, searchable in zip(passages, core.indexer.for_recall(passages), strict=True):

@@ -19,6 +19,7 @@ from zhiji.server.keys import Keys
 from zhiji.server.metrics import SHARED_FOLDER_VARIABLE
 from zhiji.server.origins import is_loopback
 from zhiji.server.probes import warm_up
+from zhiji.server.proxy.clients import client_rules
 
 _WORKER_PATIENCE_SECONDS = 120
 _SHUTDOWN_SECONDS = 5
@@ -36,7 +37,7 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int, say: Calla
     """Keys go to `say`, and never to the log."""
     with _listen(host, port) as listener:
         with Zhiji(**settings) as z:
-            warm_up(z)  # Any download happens here, once, where its progress and its failure can be seen.
+            _get_ready(z)  # Any download happens here, once, where its progress and its failure can be seen.
             if first_key := Keys(z).first_owner_key():
                 say(f"Your personal key, shown only this once: {first_key}")
             announce = partial(say, _greeting(z, host, listener.getsockname()[1]))
@@ -70,9 +71,14 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _get_ready(z: Zhiji) -> None:
+    warm_up(z)
+    client_rules(z.core.resources)
+
+
 def _worker_app(settings: dict[str, Any], host: str, workers: int) -> FastAPI:
     z = Zhiji(**settings)
-    warm_up(z)
+    _get_ready(z)
     app = create_app(z, host=host, workers=workers)
     gc.freeze()  # Or each full collection walks every rule and dictionary in the middle of someone's turn.
     return app

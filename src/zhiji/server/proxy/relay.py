@@ -68,7 +68,8 @@ class Relay(Response):
     async def _relay(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             async with await self._call() as response:
-                if response.ok and response.content_type == "text/event-stream":
+                # Some hosts label a stream as plain text, and some answer a request for one with JSON.
+                if response.ok and self._outgoing.body.get("stream") and response.content_type != "application/json":
                     await self._stream(response, send)
                     return
                 whole = await whole_response(response, self._outgoing.model)
@@ -92,22 +93,24 @@ class Relay(Response):
         """Whole lines go out as they come. Only the closing `[DONE]` can wait for memory."""
         headers = [*_passed_headers(response), *self._own_headers, (b"x-accel-buffering", b"no")]
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        sent, held = bytearray(), b""
+        sent, held = bytearray(), bytearray()
         try:
             async for chunk in response.content.iter_any():
                 held += chunk
+                if b"\n" not in chunk:  # A line can hold a whole image, so it is searched only once it ends.
+                    continue
                 done = _DONE.search(held)
                 end = done.start() if done else held.rfind(b"\n") + 1
-                ready, held = held[:end], held[end:]
+                ready, held = bytes(held[:end]), held[end:]
                 sent += ready
                 await send({"type": "http.response.body", "body": ready, "more_body": True})
                 if done and held.endswith((b"\n\n", b"\r\n\r\n")):
                     break
         except UNREACHABLE as error:
             if not _DONE.match(held):
-                held = b"\ndata: %b\n\n" % bytes(unreachable(error).body)
+                held[:] = b"\ndata: %b\n\n" % bytes(unreachable(error).body)
         await self._remember(bytes(sent + held), is_stream=True)
-        await send({"type": "http.response.body", "body": held, "more_body": True})
+        await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
         await send({"type": "http.response.body", "body": b""})
 

@@ -17,7 +17,6 @@ from zhiji.server.auth import Authenticated, Z, authenticate, named_by_applicati
 from zhiji.server.errors import error_response
 from zhiji.server.limits import MAX_PROXY_BODY_BYTES
 from zhiji.server.metrics import CHATS
-from zhiji.server.proxy.clients import client_rules
 from zhiji.server.proxy.relay import Outgoing, Relay, encode, whole_response
 from zhiji.server.proxy.remembering import brief_request
 from zhiji.server.proxy.request import claimed_user, parse_body
@@ -37,9 +36,7 @@ class _Listing(msgspec.Struct):
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    resources = app.state.z.core.resources
-    client_rules(resources)
-    async with aclosing(Upstream(resources)) as app.state.upstream:
+    async with aclosing(Upstream(app.state.z.core.resources)) as app.state.upstream:
         yield
 
 

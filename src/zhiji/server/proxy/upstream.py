@@ -23,7 +23,7 @@ _IDLE_SECONDS = 4
 
 class Upstream:
     def __init__(self, resources: Resources) -> None:
-        wordings = resources.load("clients/server/hosts.toml", dict[str, list[str]])["unknown_model"]
+        wordings = resources.load("server/hosts.toml", dict[str, list[str]])["unknown_model"]
         self._unknown_model = re.compile("|".join(wordings), re.IGNORECASE)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=httpx.create_ssl_context()),

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, Field
+from pydantic import AfterValidator, AwareDatetime, Field
 from starlette.background import BackgroundTask
 
 from zhiji import Request
 from zhiji.errors import ChatModelError, ZhijiError
 from zhiji.models.chat import ChatModel
 from zhiji.pipeline.chatting import ReplyStream
+from zhiji.pipeline.inputs import clean_text
 from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
 from zhiji.server.auth import Me, Z
 from zhiji.server.limits import MAX_MESSAGES, check_depth
@@ -40,7 +41,7 @@ class NewReply(Said):
 
 
 class NewChat(Said):
-    system: str | None = None
+    system: Annotated[str, AfterValidator(lambda text: clean_text(text, "system prompt"))] | None = None
 
 
 class ToolCall(Timed):
