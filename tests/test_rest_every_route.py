@@ -13,6 +13,7 @@ from serving import server as server
 
 OPEN_TO_ALL = {"/health", "/metrics"}
 SECRETS = ("Quillon", "Zanzibar", "sk-secret")
+REFERENCE = re.compile(r'#/components/schemas/([^"]+)')
 # A generated value in such a field could make the server connect somewhere.
 ADDRESS_FIELD = re.compile(r'"\w*(url|webhook|feed)\w*"', re.IGNORECASE)
 
@@ -22,13 +23,13 @@ def operations(spec):
 
 
 def body_schema(spec, operation):
-    reference = re.search(r"#/components/schemas/(\w+)", json.dumps(operation.get("requestBody")))
+    reference = REFERENCE.search(json.dumps(operation.get("requestBody")))
     return spec["components"]["schemas"][reference[1]] if reference else {}
 
 
 def takes_address(spec, part):
     text = json.dumps(part)
-    nested = (spec["components"]["schemas"][name] for name in re.findall(r"#/components/schemas/(\w+)", text))
+    nested = (spec["components"]["schemas"][name] for name in REFERENCE.findall(text))
     return bool(ADDRESS_FIELD.search(text)) or any(takes_address(spec, schema) for schema in nested)
 
 
