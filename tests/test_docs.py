@@ -6,6 +6,7 @@ take `z` and `mei` as given; a README may not.
 """
 
 import re
+import socket
 import sysconfig
 from contextlib import ExitStack
 from os import pathsep
@@ -31,6 +32,25 @@ def blocks(page):
 PAGES = [page for page in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")]) if blocks(page)]
 
 
+@pytest.fixture
+def own_servers_only(encoder, monkeypatch):
+    """An example that names a port must not reach whatever the developer has running there."""
+    own, listen, connect = set(), socket.socket.listen, socket.socket.connect
+
+    def listen_and_note(self, *backlog):
+        listen(self, *backlog)
+        own.add(self.getsockname()[:2])
+
+    def connect_if_own(self, address):
+        if address[:2] not in own:
+            pytest.fail(f"The example connects to {address}. Mark its block `<!-- test: skip -->`.")
+        connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "listen", listen_and_note)
+    monkeypatch.setattr(socket.socket, "connect", connect_if_own)
+
+
+@pytest.mark.usefixtures("own_servers_only")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_the_examples_run(page, store, tmp_path, monkeypatch, request):
     marks = {mark for mark, _ in blocks(page)}

@@ -11,7 +11,7 @@ from serving import server  # noqa: F401
 from zhiji.cli import main
 from zhiji.errors import InvalidInputError, NotLearningError, TooLargeError
 from zhiji.integrations.importing import import_history, items
-from zhiji.integrations.importing.times import read_time
+from zhiji.integrations.times import read_time
 
 LINES = ["我对花生过敏", "记住了。", "I live in Oslo.", "Nice."]
 MESSAGES = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(LINES)]
@@ -85,6 +85,18 @@ def test_old_and_undated_statements_replace_nothing_newer(mei):
     import_history(mei, upload([chatgpt("older", "I live in Rome.", at=MARCH - timedelta(days=9))]))
     import_history(mei, upload([{"role": "user", "content": "I live in Lima."}]))
     assert values(mei, "home") == ["Berlin"]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_followed_up"), [(None, False), (MARCH - timedelta(days=90), False), (MARCH, True)]
+)
+def test_only_a_recent_event_is_followed_up(mei, said, is_followed_up):
+    mei.checkins.enable("UTC", at=MARCH)
+    import_history(
+        mei, upload([{"role": "user", "content": "I have an interview tomorrow.", "at": said and str(said)}])
+    )
+    sent = [mei.nudge(at=MARCH + timedelta(days=2, hours=hours)) for hours in (9, 27)]
+    assert any("interview" in checkin.text for checkin in sent if checkin) == is_followed_up
 
 
 def test_short_ids_that_recur_in_another_file_lose_nothing(mei):
@@ -183,7 +195,7 @@ def test_nothing_is_imported_while_paused(mei):
 def test_items_do_not_depend_on_where_chunks_end(strings, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(items, "_CHUNK", size)
-        read = [item for _, item in items.read_items(upload(json.dumps(strings, indent=1).encode()))]
+        read = [item for _, item in items.read_items(upload(json.dumps(strings, indent=1).encode()), "a.json")]
     assert read == [text.replace("\udc00", "\ufffd") for text in strings]
 
 

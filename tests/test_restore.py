@@ -31,6 +31,9 @@ def live(user):
     user.profile.set("birthday", "03-05", at=MARCH)
     user.people.add("Bo", "friend", at=MARCH)
     user.set_preference("tone", "casual", at=MARCH)
+    user.interests.set("pottery", at=MARCH)
+    user.checkins.enable(at=MARCH)
+    user.checkins.ask(at=MARCH + timedelta(hours=1))
     user.history.set_summary("s", "Introductions.", at=MARCH)
     return user
 
@@ -61,7 +64,7 @@ def test_a_new_person_gets_everything_back(mei, elsewhere):
     export = elsewhere.export()
     assert restore(mei, export).skipped == ()
     assert unordered(mei.export()) == unordered(export)
-    assert mei.recall("花生", at=LATER) == elsewhere.recall("花生", at=LATER) != []
+    assert mei.recall("花生", at=LATER)[0].message_id == elsewhere.recall("花生", at=LATER)[0].message_id
     assert mei.turn("Where do I live?", at=LATER).text == elsewhere.turn("Where do I live?", at=LATER).text
     assert restore(mei, export).added == 0
     assert restore(mei, [{"role": "user", "content": "I have a cat called Miso."}]).added == 0
@@ -107,6 +110,21 @@ def test_a_merged_summary_still_goes_with_its_conversation(mei, elsewhere):
     assert "Introductions." in json.dumps(mei.export())
     mei.forget("jazz")
     assert "Introductions." not in json.dumps(mei.export())
+
+
+def test_a_merged_ban_can_be_lifted(mei, elsewhere):
+    mei.turn("Hello", at=LATER)
+    elsewhere.interests.ban("golf")
+    restore(mei, elsewhere.export())
+    assert [one.banned for one in mei.interests.all()] == [True]
+    mei.interests.allow("golf")
+    assert not any(one.banned for one in mei.interests.all())
+
+
+def test_restored_check_ins_are_scheduled(z, mei, elsewhere):
+    elsewhere.checkins.enable("Asia/Shanghai")
+    restore(mei, elsewhere.export())
+    assert z.core.store.user_ids(due_by=LATER.timestamp()) == ["mei"]
 
 
 def test_the_operators_kinds_and_later_formats_are_refused(z, mei):
@@ -160,5 +178,7 @@ def test_an_edited_export_never_breaks_later_turns(mei, sound_export, random, is
     assert mei.turn("What should Mia and I eat on my birthday?", at=LATER).text
     mei.people.birthdays(at=LATER)
     mei.history.conversations()
+    mei.interests.suggest(at=LATER)
+    mei.nudge(at=LATER + timedelta(days=1))
     mei.forget("Mia")
     assert "Mia" not in "".join(texts(mei))

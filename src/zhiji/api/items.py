@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from zhiji.api.base import Scoped
+from zhiji.api.attached import Attached
 from zhiji.api.profile import Profile
 from zhiji.errors import InvalidInputError
 from zhiji.memory.facts import StoredFact
@@ -18,6 +18,7 @@ from zhiji.memory.profile_items import (
     PREFERENCES,
     PROFILE_FIELDS,
     SESSIONS,
+    drop_overruled_items,
     is_private,
     learnt_items,
     overruled_items,
@@ -28,13 +29,12 @@ from zhiji.pipeline.inputs import checked_id, checked_time
 from zhiji.pipeline.item_search import PathReader, trace_item
 from zhiji.records import USABLE_CONFIDENCE, Source
 from zhiji.storage.shard import Shard
-from zhiji.understand.preferences import parse_preference
 
 # The shard for items that are nobody's. No person can have this id, and no list of people shows it.
 SHARED = "\t"
 
 
-class Items(Scoped):
+class Items(Attached):
     """The namespaces ("facts",), ("preferences",) and ("sessions",) of a person are also their profile."""
 
     def get(self, namespace: Namespace, key: str, at: datetime) -> StoredItem | None:
@@ -60,7 +60,7 @@ class Items(Scoped):
         value: Mapping[str, Any],
         at: datetime,
         *,
-        read_path: PathReader,
+        read_path: PathReader = lambda value, path: [],
         index: Sequence[str] | None = None,
         ttl_minutes: float | None = None,
     ) -> None:
@@ -105,18 +105,16 @@ class Items(Scoped):
         return traces
 
     def sweep(self, at: datetime) -> int:
-        """Deletes the items that have expired or been overruled, and says how many."""
+        """Deletes the items that have expired or been overruled, and says how many had expired."""
         with self._read() as shard:
             if not _expired(shard, at) and not overruled_items(shard):
                 return 0
         with self._write() as shard:
-            overruled = overruled_items(shard)
-            for item in overruled:
-                shard.delete(item)
+            drop_overruled_items(shard)
             expired = _expired(shard, at)
             for item in expired:
                 remove_item(shard, item, at)
-            return len(overruled) + len(expired)
+            return len(expired)
 
     def _update(self, changes: list[tuple[StoredItem, dict[str, Any]]]) -> None:
         if changes:
@@ -128,7 +126,7 @@ class Items(Scoped):
     def _find(self, shard: Shard, namespace: Namespace, key: str) -> StoredItem | None:
         if item := shard.view(Shelves).get(namespace, key):
             return item
-        name = self._preference(key, None) if namespace == PREFERENCES else None
+        name = self.preference_meant(key, None) if namespace == PREFERENCES else None
         learnt = learnt_items(self._core.resources, shard, namespace)
         return next((replace(item, key=key) for item in learnt if item.key == (name[0] if name else key)), None)
 
@@ -142,7 +140,7 @@ class Items(Scoped):
                 profile.add(text, source=source, confidence=confidence, at=item.at)
                 return True
             wish = value.get("value") if item.namespace == PREFERENCES and confidence >= USABLE_CONFIDENCE else None
-            if wish and isinstance(wish, str) and not self._preference(item.key, wish):
+            if wish and isinstance(wish, str) and not self.preference_meant(item.key, wish):
                 profile.set("preference", f"{item.key}: {wish}", at=item.at)
                 return True
         return False
@@ -150,7 +148,7 @@ class Items(Scoped):
     def _mirrored(self, shard: Shard, item: StoredItem, value: Mapping[str, Any]) -> StoredItem:
         wish = value.get("value")
         is_wish = item.namespace == PREFERENCES and wish and _confidence(value) >= USABLE_CONFIDENCE
-        if is_wish and (known := self._preference(item.key, wish)):
+        if is_wish and (known := self.preference_meant(item.key, wish)):
             set_preferences(shard, {known[0]: known[1]}, item.at, force=True)
             return replace(item, preference=known[0])
         with suppress(InvalidInputError):
@@ -159,12 +157,6 @@ class Items(Scoped):
                 put_summary(shard, item.key, text, _date(value.get("date")) or item.at)
                 return replace(item, summary=text)
         return item
-
-    def _preference(self, name: str, value: Any) -> tuple[str, str | None] | None:
-        try:
-            return parse_preference(self._core.resources, name, value)
-        except InvalidInputError:
-            return None
 
 
 def _position(shard: Shard, item: StoredItem) -> tuple[int, int]:

@@ -1,21 +1,25 @@
-"""Taking in what was stored elsewhere."""
+"""Taking in what was stored elsewhere. Each `at` is when it was true there, and nothing newer is replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
-from zhiji.api.base import Scoped
+from zhiji.api.attached import Attached
+from zhiji.companion.interests import stance_on
+from zhiji.memory.preferences import set_preferences
+from zhiji.memory.privacy import Refused
+from zhiji.pipeline.editing import typed_value
 from zhiji.pipeline.indexing import Progress
-from zhiji.pipeline.inputs import checked_time
-from zhiji.pipeline.paraphrases import add_paraphrase
+from zhiji.pipeline.paraphrases import add_paraphrase, store_inferred, taken
 from zhiji.pipeline.restoring import Restored, restore
+from zhiji.records import USABLE_CONFIDENCE
+from zhiji.storage.shard import Shard
+from zhiji.understand.claims import Claim
+from zhiji.understand.preferences import parse_preference
 
 
-class Transfer(Scoped):
-    @classmethod
-    def of(cls, user: Scoped) -> Self:
-        return cls(user._core, user._user_id)
-
+class Transfer(Attached):
     def require_learning(self) -> None:
         """Raises `NotLearningError` now, before a long read that could store nothing."""
         with self._read() as shard:
@@ -25,6 +29,40 @@ class Transfer(Scoped):
         """Takes what `user.export()` gave."""
         return restore(self._core, self._user_id, export, progress)
 
-    def add_paraphrase(self, text: str, at: datetime | None = None) -> bool:
+    def add_paraphrase(self, text: str, at: datetime) -> bool:
         """Stores what a model wrote about the person, as an inference. False when it has been added before."""
-        return add_paraphrase(self._core, self._user_id, self._storable(text, "memory"), checked_time(at))
+        return add_paraphrase(self._core, self._user_id, self._storable(text, "memory"), at)
+
+    def add_value(self, attribute: str, value: str, at: datetime, confidence: float | None = None) -> None:
+        """Likewise, for an attribute such as `name`."""
+        value = typed_value(self._core, attribute, self._storable(value, attribute), at)
+        claim = Claim(attribute, value, value, USABLE_CONFIDENCE if confidence is None else confidence)
+        (passage,) = self._core.indexer.read([value])
+        with self._learning() as shard:
+            store_inferred(self._core, shard, claim, passage, at)
+
+    def add_preference(self, name: str, value: str, at: datetime) -> None:
+        name, meant = parse_preference(self._core.resources, name, value)
+        with self._learning() as shard:
+            set_preferences(shard, {name: meant}, at)
+
+    def add_interest(self, topic: object, at: datetime, **details: Any) -> None:
+        """`details` are a score, category, discovery_method and history."""
+        with self._learning() as shard:
+            stance = stance_on(self._core.resources, shard, self._storable(topic, "topic"), at)
+            if stance.at <= at or stance.score is None:
+                shard.update(stance, at=at, **details)
+
+    def has_taken(self, text: str) -> bool:
+        with self._read() as shard:
+            return taken(shard, text).id in shard.table(Refused)
+
+    def mark_taken(self, text: str) -> None:
+        with self._learning() as shard:
+            shard.put(taken(shard, text))
+
+    @contextmanager
+    def _learning(self) -> Iterator[Shard]:
+        with self._write() as shard:
+            self._core.require_learning(shard)
+            yield shard

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from zhiji.memory.controls import Controls
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.forgetting import Erased, erased_fact_id, erased_message_id, said_in, with_dependants
-from zhiji.memory.merging import comparable, merge, withdraw
+from zhiji.memory.merging import merge, withdraw
 from zhiji.memory.people import Contact, resolve
 from zhiji.memory.preferences import ReplyPreferences, set_preferences
 from zhiji.memory.privacy import Refused, is_refused, remove_fact, set_private, to_withhold
@@ -26,8 +26,10 @@ WasDeleted = Callable[[Shard, Record], bool]
 _NOT_COPIED = (Episode, StoredFact, Contact, ReplyPreferences, Controls, Turn, Salt)
 
 
-def merge_export(resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
-    """`saved` holds the export, and is used up."""
+def merge_export(
+    resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted, rekey: Callable[[Record], Record]
+) -> None:
+    """`saved` holds the export, and is used up. `rekey` gives a record the id that it would have here."""
     _drop_what_was_removed(shard, saved, was_deleted)
     message_ids = _merge_messages(shard, saved)
     person_ids = {contact.id: _merge_contact(resources, shard, contact) for contact in saved.table(Contact)}
@@ -42,7 +44,7 @@ def merge_export(resources: Resources, shard: Shard, saved: Shard, was_deleted: 
         # Under another salt, the fingerprints of what was removed match nothing.
         if kind not in _NOT_COPIED and (kind not in (Erased, Refused) or saved.salt == shard.salt):
             for record in saved.table(kind):
-                _copy(shard, _rekeyed(shard, saved, record), was_deleted)
+                _copy(shard, rekey(record), was_deleted)
 
 
 def _drop_what_was_removed(shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
@@ -114,15 +116,6 @@ def _merge_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
         shard.update(stored, source=fact.source)
     for same in shard.view(FactIndex).with_value(fact.person_id, fact.attribute, fact.key) if fact.private else ():
         set_private(shard, same, True)
-
-
-def _rekeyed(shard: Shard, saved: Shard, record: Record) -> Record:
-    """An id that is the fingerprint of one of the record's fields is made again under this person's salt."""
-    for value in asdict(record).values():
-        for text in (value, comparable(value)) if isinstance(value, str) else ():
-            if saved.fingerprint(text) == record.id:
-                return replace(record, id=shard.fingerprint(text))
-    return record
 
 
 def _copy(shard: Shard, record: Record, was_deleted: WasDeleted) -> None:

@@ -74,6 +74,12 @@ def overruled_items(shard: Shard) -> list[StoredItem]:
     return list(filter(is_overruled, items))
 
 
+def drop_overruled_items(shard: Shard) -> None:
+    """An item holds its own copy of the words."""
+    for item in overruled_items(shard):
+        shard.delete(item)
+
+
 def remove_item(shard: Shard, item: StoredItem, now: datetime) -> None:
     """Takes back what the item added to the profile, and no more. A learnt item goes with what it shows."""
     shard.delete(item)

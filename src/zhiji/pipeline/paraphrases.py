@@ -35,6 +35,11 @@ def _rewrites(resources: Resources) -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(pattern, re.I), replacement) for file in files for pattern, replacement in file.first_person]
 
 
+def taken(shard: Shard, text: str) -> Refused:
+    """Marks something as imported, so that it is not imported again once it has been changed or forgotten."""
+    return Refused(id=shard.fingerprint(f"imported {text}"))
+
+
 def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
     """False when it has been added before, whatever became of it."""
     spoken = text
@@ -43,7 +48,7 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
     passage, quoted = core.indexer.read([spoken, text])
     with core.store.write(user_id) as shard:
         core.require_learning(shard)
-        seen = Refused(id=shard.fingerprint(f"paraphrase {text}"))
+        seen = taken(shard, text)
         if seen.id in shard.table(Refused):
             return False
         shard.put(seen)
@@ -51,7 +56,7 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
         claims = [claim for claim in core.reader.facts.read(passage, context) if claim.holds]
         for claim in claims or [_note(core, passage, text)]:
             waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
-            _store(
+            store_inferred(
                 core, shard, replace(claim, quote=text, confidence=_GUESS if waits else USABLE_CONFIDENCE), quoted, at
             )
     return True
@@ -62,7 +67,7 @@ def _note(core: Core, passage: Passage, text: str) -> Claim:
     return Claim("note", text, text, USABLE_CONFIDENCE, topic)
 
 
-def _store(core: Core, shard: Shard, claim: Claim, quoted: Passage, at: datetime) -> None:
+def store_inferred(core: Core, shard: Shard, claim: Claim, quoted: Passage, at: datetime) -> None:
     person_id = resolve(shard, claim.about, relationships(core.resources), at).id if claim.about else None
     fact = propose(core, claim, quoted, Statement(claim.quote, at), Source.INFERRED, person_id=person_id)
     attribute = attribute_of(core.resources, claim.attribute)

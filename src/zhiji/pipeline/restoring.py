@@ -1,22 +1,31 @@
 """Brings back a person's export: whole for someone new, merged for someone already known."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from msgspec import structs
 
-from zhiji.memory.controls import Controls
+from zhiji.companion.interests import Stance, stance_on
+from zhiji.companion.onboarding import steps
+from zhiji.companion.pace import Sent, is_wanted
+from zhiji.companion.raised import Awaited, Raised, raised
+from zhiji.memory.controls import Controls, set_controls
 from zhiji.memory.deletions import deletions
 from zhiji.memory.episodes import Episode, Unread
-from zhiji.memory.export_merging import merge_export
-from zhiji.memory.export_reading import read_export
+from zhiji.memory.export_merging import WasDeleted, merge_export
 from zhiji.memory.facts import StoredFact
+from zhiji.memory.items import StoredItem, item_name
+from zhiji.memory.summaries import Summary
 from zhiji.pipeline.core import Core, SavedModel
+from zhiji.pipeline.export_reading import read_export
 from zhiji.pipeline.indexing import IndexedWith, Progress
 from zhiji.pipeline.learning import propose
+from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Salt, Shard
 from zhiji.understand.claims import Claim
+from zhiji.understand.topics import topic_bank
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,23 +53,48 @@ def restore(core: Core, user_id: str, export: Mapping[str, Any], progress: Progr
         for episode in shard.table(Episode):
             if episode.trace is None:
                 shard.put(Unread(id=episode.id))
+        if shard.due is None and is_wanted(shard, core.settings):
+            shard.due = 0  # The scheduler works out the real time when it next looks.
         added = max(0, _size(shard) - before)
     core.indexer.catch_up(user_id, progress)
     return Restored(added, max(0, total - added), refused)
 
 
-def _bring_in(core: Core, shard: Shard, saved: Shard, was_deleted: Callable[[Shard, Record], bool]) -> None:
+def _bring_in(core: Core, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
     is_new = all(isinstance(record, Controls | IndexedWith) for record in _records(shard))
-    if not is_new or any(was_deleted(shard, record) for record in _records(saved)):
-        merge_export(core.resources, shard, saved, was_deleted)
+    if is_new and not any(was_deleted(shard, record) for record in _records(saved)):
+        _adopt(shard, saved)
         return
-    # What they have chosen here, such as a refusal of check-ins, stands.
-    chosen = {name: value for name, value in structs.asdict(shard.state(Controls)).items() if value is not None}
-    chosen = {name: value for name, value in chosen.items() if value != getattr(Controls(), name)}
+    # A question asked or a check-in queued back then is not one now.
+    for stale in (*saved.table(Awaited), *(sent for sent in saved.table(Sent) if not sent.delivered)):
+        saved.delete(stale)
+    merge_export(core.resources, shard, saved, was_deleted, partial(_rekeyed, core.resources, shard, saved))
+
+
+def _adopt(shard: Shard, saved: Shard) -> None:
+    """What they have already chosen here, such as a refusal of check-ins, stands."""
+    controls = structs.asdict(shard.state(Controls))
+    chosen = {name: value for name, value in controls.items() if value != getattr(Controls(), name)}
     for record in _records(saved):
         shard.put(record)
     if chosen:
-        shard.update(shard.state(Controls), **chosen)
+        set_controls(shard, **chosen)
+
+
+def _rekeyed(resources: Resources, shard: Shard, saved: Shard, record: Record) -> Record:
+    """An id that is looked up as a fingerprint is made again under this person's salt."""
+    match record:
+        case Summary():
+            return structs.replace(record, id=shard.fingerprint(record.session))
+        case StoredItem():
+            return structs.replace(record, id=shard.fingerprint(item_name(record.namespace, record.key)))
+        case Stance():
+            return structs.replace(record, id=stance_on(resources, shard, record.topic, record.at).id)
+        case Raised():  # It does not hold its key, so those that a person can decline are tried.
+            for key in (record.fact_id or "", *steps(resources), *topic_bank(resources).categories):
+                if raised(saved, record.purpose, key).id == record.id:
+                    return structs.replace(record, id=raised(shard, record.purpose, key).id)
+    return record
 
 
 def _personal_kinds() -> dict[str, type[Record]]:

@@ -9,9 +9,10 @@ from typing import Any
 from zhiji.companion.brief import CLOSE, OPEN
 from zhiji.errors import InvalidInputError
 from zhiji.integrations.importing.report import Skips
-from zhiji.integrations.importing.times import Clock, read_time
+from zhiji.integrations.times import Clock, read_time
 from zhiji.pipeline.inputs import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, clean_text
 from zhiji.records import Message, Role
+from zhiji.understand.text import fold
 
 Json = dict[str, Any]
 
@@ -144,7 +145,7 @@ def _openai_line(value: object) -> _Line:
 
 
 def _role(given: object) -> Role:
-    name = str(given).strip().lower()
+    name = fold(str(given)[:MAX_ID_CHARACTERS]).strip()
     if name not in _ROLES:
         raise InvalidInputError(_NOT_SPOKEN if name in _MACHINERY else "Message with a missing or unknown role.")
     return _ROLES[name]

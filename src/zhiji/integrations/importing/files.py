@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from zhiji.errors import InvalidInputError, TooLargeError
+from zhiji.integrations.importing.items import LINE_SUFFIXES
 from zhiji.integrations.importing.report import Skips
 
 MAX_NESTING = 3
@@ -27,7 +28,6 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _EXPECTED = re.compile(
     r"(^|/)((conversations|user-profile|topic-exploration)([-_ ]?\(?\d+\)?)?|insights/\d{4}-\d\d-\d\d)\.json$", re.I
 )
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
@@ -117,4 +117,4 @@ def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
 def _is_wanted(file: File) -> bool:
     """macOS puts a ._twin beside each file that it archives."""
     path = PurePosixPath(file.name.lower())
-    return file.size > 0 and path.suffix in (*_SUFFIXES, ".zip") and not path.name.startswith("._")
+    return file.size > 0 and path.suffix in (".json", *LINE_SUFFIXES, ".zip") and not path.name.startswith("._")

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from zhiji.api.transfer import Transfer
-from zhiji.errors import InvalidInputError
+from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.integrations.importing.chats import Chats
 from zhiji.integrations.importing.files import ZIP_FAULTS, File, json_files
-from zhiji.integrations.importing.items import Unusable, read_items
+from zhiji.integrations.importing.items import Unusable, read_document, read_items
 from zhiji.integrations.importing.report import Imported, Skips
-from zhiji.integrations.importing.times import UNDATED, read_time
+from zhiji.integrations.openclaw import reading as openclaw
+from zhiji.integrations.openclaw.pieces import INSIGHTS
+from zhiji.integrations.times import UNDATED, read_time
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import clean_field
 from zhiji.records import Message
@@ -39,7 +41,8 @@ def import_history(
     Transfer.of(user).require_learning()
     before = {fact.id for fact in user.facts()}
     origin = Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else source
-    name = origin.name if isinstance(origin, Path) else name
+    if isinstance(origin, Path):
+        name = f"{INSIGHTS}/{origin.name}" if origin.parent.name == INSIGHTS else origin.name
     try:
         with ExitStack() as stack:
             for file in json_files(origin, name, stack, run.skips):
@@ -65,13 +68,12 @@ class _Run:
         self._memories: dict[str, list[tuple[datetime, str]]] = defaultdict(list)
 
     def read(self, file: File) -> None:
-        chats, is_known = Chats(self.skips), False
         try:
-            for count, (place, item) in enumerate(read_items(file.open()), 1):
-                self.skips.place = f"{file.name}, {place}"
-                is_known |= self._take(item, chats, file.name)
-                if count == _FOREIGN_AFTER and not is_known:
-                    return
+            if daily := openclaw.daily_file(file.name):
+                self.skips.place = file.name
+                self._take_openclaw(daily, read_document(file.open()))
+            else:
+                self._read_items(file)
         except InvalidInputError as error:
             stored = f" The {self.added:,} messages before that are stored." if self.added else ""
             raise type(error)(f"Cannot import {file.name}. {error}{stored}") from None
@@ -86,12 +88,22 @@ class _Run:
             self._count(is_new, not is_new)
             self._progress(done, len(memories))
 
-    def _take(self, item: object, chats: Chats, file_name: str) -> bool:
+    def _read_items(self, file: File) -> None:
+        chats, is_known = Chats(self.skips), False
+        for count, (place, item) in enumerate(read_items(file.open(), file.name), 1):
+            self.skips.place = f"{file.name}, {place}"
+            is_known |= self._take(item, chats)
+            if count == _FOREIGN_AFTER and not is_known:
+                return
+
+    def _take(self, item: object, chats: Chats) -> bool:
         """Whether it is in a format that Zhiji knows."""
         if isinstance(item, list) and any(isinstance(inner, dict) and "role" in inner for inner in item):
             item = {"messages": item}
         if isinstance(item, dict) and "zhiji_export" in item:
             self._restore(item)
+        elif isinstance(item, dict) and (file := openclaw.file_of(item)):
+            self._take_openclaw(file, item)
         elif isinstance(item, dict) and (found := self._reader(item, chats)):
             self.formats[found[0]] = None
             try:
@@ -141,6 +153,16 @@ class _Run:
         self._count(restored.added, restored.known)
         for reason in restored.refused:
             self.skips.add(reason)
+
+    def _take_openclaw(self, file: str, document: object) -> None:
+        if isinstance(document, Unusable):
+            raise TooLargeError(document.reason)
+        self.formats["OpenClaw"] = None
+        for outcome in openclaw.import_file(self._user, file, document):
+            if isinstance(outcome, str):
+                self.skips.add(outcome)
+            else:
+                self._count(outcome, not outcome)
 
     def _hold_memory(self, memory: dict[str, Any]) -> list[Message]:
         at = read_time(memory.get("updated_at") or memory.get("created_at")) or UNDATED

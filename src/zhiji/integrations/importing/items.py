@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -18,6 +19,7 @@ MAX_DEPTH = 100
 MAX_STRING_CHARACTERS = 32_000_000
 MAX_ITEM_CHARACTERS = 100_000_000
 MAX_ITEM_TOKENS = 6_000_000
+LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 _CHUNK = 500_000
 # An array under one of these top-level keys is streamed like a top-level array.
@@ -36,23 +38,37 @@ class Unusable:
     reason: str
 
 
-def read_items(stream: IO[bytes]) -> Iterator[tuple[str, object]]:
+def read_items(stream: IO[bytes], name: str) -> Iterator[tuple[str, object]]:
     """Each item with its place: the elements of an array, or else the document itself."""
+    with _decoded(stream) as text:
+        yield from _placed_items(text, name.lower().endswith(LINE_SUFFIXES))
+
+
+def read_document(stream: IO[bytes]) -> object:
+    """A small file, whole."""
+    with _decoded(stream) as text:
+        events = _events(iter(partial(text.read, _CHUNK), ""))
+        return _Builder().build(next(events), events)
+
+
+@contextmanager
+def _decoded(stream: IO[bytes]) -> Iterator[IO[str]]:
     with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
         try:
-            yield from _placed_items(text)
+            yield text
         except UnicodeDecodeError:
             raise InvalidInputError("It is not UTF-8 text, so not a JSON export as it was downloaded.") from None
 
 
-def _placed_items(text: IO[str]) -> Iterator[tuple[str, object]]:
+def _placed_items(text: IO[str], is_named_lines: bool) -> Iterator[tuple[str, object]]:
     lines = enumerate(iter(partial(text.readline, MAX_STRING_CHARACTERS), ""), 1)
     number, first = next(((number, line) for number, line in lines if not line.isspace() or number > _CHUNK), (0, ""))
     if not first:
         raise InvalidInputError("It is empty.")
-    if first.lstrip()[:1] not in ("[", "{"):
+    is_lines = (is_named_lines and first.strip() not in ("[", "{")) or (len(first) <= _CHUNK and _is_whole(first))
+    if not is_lines and first.lstrip()[:1] not in ("[", "{"):
         raise InvalidInputError("It is neither JSON nor a ZIP.")
-    if len(first) > _CHUNK or not _is_whole(first):
+    if not is_lines:
         chunks = chain(_chunks(first), iter(partial(text.read, _CHUNK), ""))
         yield from ((f"item {index}", item) for index, item in enumerate(_items(_events(chunks)), 1))
         return
@@ -69,7 +85,7 @@ def _placed_items(text: IO[str]) -> Iterator[tuple[str, object]]:
 def _is_whole(line: str) -> bool:
     """A first line that is a whole document makes the file JSON Lines."""
     try:
-        return any([True for _ in _events([line])])  # noqa: C419 (it must be parsed to its end)
+        return len(list(_events([line]))) > 1
     except InvalidInputError:
         return False
 
@@ -98,7 +114,7 @@ def _events(chunks: Iterable[str]) -> Iterator[Event]:
             parser.send(chunk.encode())
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
             cause = str(error).partition("\n")[0]  # The rest quotes the text.
-            near = f" after character {read:,}" if read else ""
+            near = f" after character {read:,}" if read >= _CHUNK else ""
             raise InvalidInputError(f"It is not valid JSON{near}: {cause}") from None
         read, since_event = read + len(chunk), 0 if events else since_event + len(chunk)
         if since_event > MAX_STRING_CHARACTERS:

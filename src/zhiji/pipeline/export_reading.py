@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
+from zhiji.companion.pace import Pace
 from zhiji.errors import InvalidInputError
 from zhiji.memory.controls import Controls
 from zhiji.memory.episodes import Episode
 from zhiji.memory.exporting import EXPORT_FORMAT
 from zhiji.memory.facts import StoredFact
+from zhiji.memory.items import StoredItem, unpacked
 from zhiji.memory.preferences import ReplyPreferences
 from zhiji.resources import Resources
 from zhiji.storage.sealing import Key
@@ -41,7 +43,7 @@ def read_export(
                 if name not in kinds:
                     raise ValueError("not a kind of record that a person has")
                 shard.put(_record(resources, kinds[name], row))
-            except (ValueError, OverflowError, msgspec.MsgspecError) as error:
+            except (ValueError, ArithmeticError, LookupError, TypeError, msgspec.MsgspecError) as error:
                 refused.append(f"Record in {name!r:.40}: {error!s:.120}")
     shard.unsaved.clear()
     return shard, refused
@@ -79,7 +81,7 @@ def _is_ordinary(value: object) -> bool:
 
 
 def _is_sound(resources: Resources, record: Record) -> bool:
-    """What the rest of Zhiji takes for granted. The parsers raise ValueError."""
+    """What the rest of Zhiji takes for granted. The parsers raise on what they cannot read."""
     match record:
         case Episode():
             return bool(record.id and record.text and record.session and all(record.withheld))
@@ -93,6 +95,12 @@ def _is_sound(resources: Resources, record: Record) -> bool:
         case ReplyPreferences():
             held = record.by_name.items()
             return all(parse_preference(resources, name, said.value) == (name, said.value) for name, said in held)
+        case Pace():
+            return bool(record.sent or not record.unanswered) and not (
+                record.quiet_from.tzinfo or record.quiet_until.tzinfo
+            )
+        case StoredItem():
+            return isinstance(unpacked(record.value), dict)
         case Controls() if record.question:
             return all(kind in Record.KINDS for kind, _ in record.question.records)
     return True

@@ -1,0 +1,1 @@
+"""A skill for OpenClaw, and the files of the profile skill that it replaces."""
