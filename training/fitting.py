@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from zhiji.models.cache import converted_folder
 from zhiji.models.encoder import Encoder, Encoding, Vector, load_encoder
 from zhiji.resources import PACKAGED
 from zhiji.settings import load_settings
@@ -60,14 +61,16 @@ def passages(texts: Iterable[str]) -> Iterator[Passage]:
     """Encodes each text once, ever: encodings are kept in `training.sqlite` in the model cache, safe to delete."""
     settings = load_settings()
     encoder = load_encoder(settings)
-    path = settings.model_cache.expanduser() / "training.sqlite"
+    # The folder's name changes with the conversion, which moves the vectors.
+    folder = converted_folder(settings.encoder, settings.model_cache.expanduser())
+    path = folder.with_name("training.sqlite")
     with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as cache:
         cache.execute("PRAGMA journal_mode = WAL")
         cache.execute("PRAGMA synchronous = OFF")
         cache.execute("CREATE TABLE IF NOT EXISTS encodings (key TEXT PRIMARY KEY, vectors BLOB, layout TEXT)")
         for text in texts:
             folded = fold(text)
-            encoding = _cached_encoding(cache, encoder, f"{settings.encoder}\n{folded}", folded)
+            encoding = _cached_encoding(cache, encoder, f"{folder.name}\n{folded}", folded)
             yield Passage(text, folded, language_of(folded), sentences(folded), encoding)
 
 
