@@ -13,6 +13,7 @@ from zhiji.pipeline.inputs import checked_id, checked_time, clean_text
 from zhiji.records import Mood
 from zhiji.resources import Resources
 from zhiji.settings import Settings, checked_url, load_settings
+from zhiji.storage.maintenance import Copied, copy_store, rotate_master_key
 from zhiji.storage.store import OPERATOR
 from zhiji.user import User
 
@@ -48,7 +49,24 @@ class Zhiji:
         if self.settings.upstream:
             raise InvalidInputError("The chat model is fixed by the `upstream` setting. Change it there.")
         with self.core.store.write(OPERATOR) as shard:
-            shard.put(SavedModel(url=checked_url(url), name=name or None, key=key or None) if url else SavedModel())
+            shard.put(
+                SavedModel(url=checked_url(url), name=name or None, key=(key or "").strip() or None)
+                if url
+                else SavedModel()
+            )
+
+    @property
+    def key_origin(self) -> str:
+        """Where the master keys are: ZHIJI_KEY, or the key file's path."""
+        return self.core.store.keyring.origin
+
+    def copy_to(self, location: str | os.PathLike[str]) -> Copied:
+        """Copies the store, still encrypted, into an empty folder or database: a backup, a restore or a move."""
+        return copy_store(self.core.store, os.fspath(location))
+
+    def rotate_key(self) -> str:
+        """Puts the store under a new master key and returns its id. Old keys stay in the key file."""
+        return rotate_master_key(self.core.store)
 
     def close(self) -> None:
         self.core.close()

@@ -26,7 +26,9 @@ def checked_url(url: str) -> str:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="ZHIJI_", env_ignore_empty=True, frozen=True, extra="forbid")
+    model_config = SettingsConfigDict(
+        env_prefix="ZHIJI_", env_ignore_empty=True, frozen=True, extra="forbid", str_strip_whitespace=True
+    )
 
     store: str = Field(
         default_factory=lambda: platformdirs.user_data_dir("zhiji"), description="A folder or a postgresql:// URL."

@@ -11,6 +11,7 @@ from zhiji.api.history import History
 from zhiji.api.interests import Interests
 from zhiji.api.people import People
 from zhiji.api.profile import Profile
+from zhiji.api.ratings import Ratings
 from zhiji.companion.onboarding import completeness
 from zhiji.errors import InvalidInputError
 from zhiji.memory.controls import Controls, erase_everything, resume_learning, set_controls
@@ -21,6 +22,7 @@ from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.profile import current_facts, last_active, public_fact
 from zhiji.pipeline.chatting import ReplyStream, prompt_for, required_model, reviewed_reply, temperature_for
 from zhiji.pipeline.core import Core
+from zhiji.pipeline.deepening import Deepening, deepen
 from zhiji.pipeline.forgetting import describe, find_matches
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
@@ -59,6 +61,7 @@ class User(Scoped):
         self.history = History(core, user_id)
         self.checkins = CheckIns(core, user_id)
         self.interests = Interests(core, user_id)
+        self.ratings = Ratings(core, user_id)
 
     def turn(
         self,
@@ -74,7 +77,10 @@ class User(Scoped):
         `mood` is the host's own reading, from voice, say. With `request`, a repeat returns the first brief.
         """
         text = self._core.masker.mask(self.id, Role.USER, clean_text(text))
-        return take_turn(self._core, self.id, text, checked_time(at), optional_id(session, "session"), mood, request)
+        brief = take_turn(self._core, self.id, text, checked_time(at), optional_id(session, "session"), mood, request)
+        if self._core.settings.deepen and self._core.chat_model():
+            self._core.errands.run(Deepening(self._core), self.id)
+        return brief
 
     def replied(
         self, text: str, *, session: str | None = None, at: datetime | None = None, to: Brief | None = None
@@ -121,7 +127,9 @@ class User(Scoped):
         """`turn`, the configured model, then `replied`."""
         model, now = required_model(self._core), checked_time(at)
         brief = self.turn(text, session=session, at=now)
-        prompt = prompt_for(self._core, self.id, brief, clean_text(text), now, system)
+        prompt = prompt_for(
+            self._core, self.id, brief, clean_text(text), now, system and clean_text(system, "system prompt")
+        )
         record = partial(self.replied, at=at, to=brief)
         if stream:
             return ReplyStream(brief, model.stream(prompt, temperature=temperature_for(brief)), record)
@@ -233,6 +241,10 @@ class User(Scoped):
         """All that is stored about the person, as JSON-ready data."""
         with self._read() as shard:
             return {"zhiji_export": EXPORT_FORMAT, "user": self.id, **export_records(shard)}
+
+    def deepen(self, *, at: datetime | None = None) -> None:
+        """Runs the chat model's pass over recent messages now, instead of in the background."""
+        deepen(self._core, self.id, checked_time(at))
 
     def reindex(self, progress: Progress | None = None) -> None:
         """Finishes queued encoding now, as after a change of recall encoder, instead of in the background."""

@@ -16,4 +16,5 @@ COMMAND_MODULES = [
     "openclaw",
     "keys",
     "upkeep",
+    "store",
 ]

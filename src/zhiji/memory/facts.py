@@ -71,6 +71,7 @@ class FactIndex:
         self._facts = shard.table(StoredFact)
         self._by_attribute: dict[tuple[str | None, str], dict[str, StoredFact]] = {}
         self._by_value: dict[tuple[str | None, str, str], dict[str, StoredFact]] = {}
+        self._by_message: dict[str | None, dict[str, StoredFact]] = {}
         self.private: dict[str, StoredFact] = {}
         for fact in self._facts:
             self.changed(None, fact)
@@ -106,6 +107,9 @@ class FactIndex:
     def with_value(self, person_id: str | None, attribute: str, key: str) -> list[StoredFact]:
         return list(self._by_value.get((person_id, attribute, key), {}).values())
 
+    def last_said_in(self, message_id: str) -> list[StoredFact]:
+        return list(self._by_message.get(message_id, {}).values())
+
     def about(self, person_id: str | None) -> Iterator[StoredFact]:
         for (subject, _), group in list(self._by_attribute.items()):
             if subject == person_id:
@@ -120,6 +124,7 @@ class FactIndex:
         return [
             self._by_attribute.setdefault((fact.person_id, fact.attribute), {}),
             self._by_value.setdefault((fact.person_id, fact.attribute, fact.key), {}),
+            self._by_message.setdefault(fact.said.message_id, {}),
             *([self.private] if fact.private else []),
         ]
 

@@ -22,6 +22,7 @@ class Turn(Record, frozen=True, kw_only=True):
     request: str | None = None
     message_id: str | None = None  # None when the message was not stored; then neither is its reply
     reply_id: str | None = None
+    deepenings: int = 0  # how often the background pass has tried its message
     brief: Brief | None = None  # dropped when anything is forgotten or hidden, since it quotes memory
 
 

@@ -1,9 +1,8 @@
-"""One thread for work that must not delay a reply. Its queue is in the store, so nothing is lost when it stops."""
+"""A thread for work that must not delay a reply. Its queue is in the store, so nothing is lost when it stops."""
 
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 log = logging.getLogger("zhiji")
 
@@ -11,29 +10,43 @@ Job = Callable[[str], object]
 
 
 class Background:
-    def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(1, thread_name_prefix="zhiji")
-        self._waiting: set[tuple[Job, str]] = set()
+    """`patience` is how long closing waits for the job under way. None waits it out, at exit too."""
+
+    def __init__(self, patience: float | None = None) -> None:
+        self._patience = patience
+        self._waiting: dict[tuple[Job, str], None] = {}
         self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
         self.closing = False
 
     def run(self, job: Job, user_id: str) -> None:
+        """A job that is already waiting for this person is not queued twice."""
         with self._lock:
-            if not self.closing and (job, user_id) not in self._waiting:
-                self._waiting.add((job, user_id))
-                self._pool.submit(self._run, job, user_id)
+            self._waiting[job, user_id] = None
+            if self._thread is None and not self.closing:
+                self._thread = threading.Thread(target=self._work, name="zhiji", daemon=self._patience is not None)
+                self._thread.start()
 
     def close(self) -> None:
-        """Waits for the job under way and leaves the rest for next time."""
         with self._lock:
-            self.closing = True
-        self._pool.shutdown(cancel_futures=True)
+            self.closing, thread = True, self._thread
+        if thread:
+            thread.join(self._patience)
 
-    def _run(self, job: Job, user_id: str) -> None:
+    def _work(self) -> None:
+        while task := self._next():
+            job, user_id = task
+            try:
+                job(user_id)
+            except Exception as error:  # noqa: BLE001 (nobody is waiting to be told, and the work stays queued)
+                # The type alone: a message could quote the person.
+                log.warning("Background work failed with %s and will be tried again.", type(error).__name__)
+
+    def _next(self) -> tuple[Job, str] | None:
         with self._lock:
-            self._waiting.discard((job, user_id))
-        try:
-            job(user_id)
-        except Exception as error:  # noqa: BLE001 (nobody is waiting to be told, and the work stays queued)
-            # The type alone: a message could quote the person.
-            log.warning("Background work failed with %s and will be tried again.", type(error).__name__)
+            task = next(iter(self._waiting), None)
+            if task is None or self.closing or not threading.main_thread().is_alive():
+                self._thread = None
+                return None
+            del self._waiting[task]
+            return task

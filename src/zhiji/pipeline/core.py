@@ -38,6 +38,8 @@ class Core:
         self.store = Store(settings)
         self.indexer = Indexer(settings, self.resources, self.store)
         self.background = Background()
+        # Calls over the network may hang, so they neither hold up indexing nor are waited for on closing.
+        self.errands = Background(patience=0.5)
 
     @cached_property
     def reader(self) -> Reader:
@@ -75,6 +77,7 @@ class Core:
         self.background.run(self._index_batch, user_id)
 
     def close(self) -> None:
+        self.errands.close()
         self.background.close()
         self.store.close()
 

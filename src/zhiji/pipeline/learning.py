@@ -8,7 +8,7 @@ from zhiji.memory import inference
 from zhiji.memory.episodes import Episode, Timeline, Unread
 from zhiji.memory.facts import FactIndex, Statement, StoredFact, zone_of
 from zhiji.memory.merging import comparable, merge, withdraw
-from zhiji.memory.people import known_names, resolve
+from zhiji.memory.people import Contact, known_names, resolve
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.privacy import is_refused, to_withhold
 from zhiji.memory.profile import attribute_of
@@ -16,7 +16,7 @@ from zhiji.memory.recall import trace_of
 from zhiji.pipeline.core import Core
 from zhiji.records import USABLE_CONFIDENCE, Emotion, Message, Mood, Role, Source, Valence
 from zhiji.storage.shard import Shard, new_id
-from zhiji.understand.claims import Claim, relationships
+from zhiji.understand.claims import Claim, Someone, relationships
 from zhiji.understand.passage import Context, Passage
 from zhiji.understand.preferences import Preferences
 from zhiji.understand.reading import Reading
@@ -27,13 +27,25 @@ _RECENT_MESSAGES = 6
 
 def context_of(core: Core, shard: Shard, at: datetime, session: str) -> Context:
     recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES))
+    own = [episode for episode in recent if episode.role == Role.USER]
     return Context(
         at=at,
         zone=zone_of(shard, core.settings, at),
         last_reply=recent[0].text if recent and recent[0].role == Role.ASSISTANT else None,
-        recent_moods=[episode.feeling or Mood() for episode in reversed(recent) if episode.role == Role.USER],
+        recent_moods=[episode.feeling or Mood() for episode in reversed(own)],
         known_names=known_names(shard),
+        just_said=_claims_of(shard, own[0]) if own else (),
     )
+
+
+def _claims_of(shard: Shard, episode: Episode) -> list[Claim]:
+    claims = []
+    for fact in shard.view(FactIndex).last_said_in(episode.id):
+        if fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE:
+            contact = shard.table(Contact).get(fact.person_id or "")
+            about = Someone(contact.relationship, contact.name) if contact else None
+            claims.append(Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence, fact.topic, about))
+    return claims
 
 
 def remember(

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from zhiji.models.encoder import Encoding, TextEncoder
 from zhiji.records import Mood
+from zhiji.understand.claims import Claim
 from zhiji.understand.text import Span, fold, language_of, sentences
 
 
@@ -29,6 +30,7 @@ class Context:
     last_reply: str | None = None  # the assistant's message just before this one, in the same conversation
     recent_moods: Sequence[Mood] = ()  # of this conversation, oldest first
     known_names: dict[str, str] = field(default_factory=dict)  # a folded name of a person or pet -> its relationship
+    just_said: Sequence[Claim] = ()  # what their previous message gave, which this one may take back
 
 
 def read_passages(encoder: TextEncoder, texts: Sequence[str], max_tokens: int | None = None) -> list[Passage]:

@@ -44,5 +44,5 @@ class Reader:
     def read(self, passage: Passage, context: Context, host_mood: Mood | None = None) -> Reading:
         mood = self.mood(passage, context.recent_moods, host_mood)
         # What is said in a crisis is not material for a profile.
-        claims = [] if mood.crisis else self.facts.read(passage, context)
+        claims = [] if mood.crisis else self.facts.read(passage, context, context.just_said)
         return Reading(passage, mood, claims, self._preferences.read(passage), self._commands.read(passage))
