@@ -14,6 +14,7 @@ COMMAND_MODULES = [
     "importing",
     "mcp",
     "openclaw",
+    "evaluation",
     "keys",
     "upkeep",
     "store",

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 
 from fastapi import APIRouter, FastAPI
 
-from zhiji.server import checkins, interests, mcp, metrics, proxy, scheduler
+from zhiji.server import checkins, interests, mcp, metrics, proxy, ratings, scheduler
 from zhiji.server.rest import controls, conversation, history, importing, installation, memory, people
 
 ROUTERS: list[APIRouter] = [
@@ -18,6 +18,7 @@ ROUTERS: list[APIRouter] = [
     checkins.router,
     interests.router,
     importing.router,
+    ratings.router,
     installation.router,
     mcp.router,
     metrics.router,
