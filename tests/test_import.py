@@ -87,16 +87,11 @@ def test_old_and_undated_statements_replace_nothing_newer(mei):
     assert values(mei, "home") == ["Berlin"]
 
 
-@pytest.mark.parametrize(
-    ("said", "is_followed_up"), [(None, False), (MARCH - timedelta(days=90), False), (MARCH, True)]
-)
-def test_only_a_recent_event_is_followed_up(mei, said, is_followed_up):
-    mei.checkins.enable("UTC", at=MARCH)
-    import_history(
-        mei, upload([{"role": "user", "content": "I have an interview tomorrow.", "at": said and str(said)}])
-    )
-    sent = [mei.nudge(at=MARCH + timedelta(days=2, hours=hours)) for hours in (9, 27)]
-    assert any("interview" in checkin.text for checkin in sent if checkin) == is_followed_up
+@pytest.mark.parametrize(("said", "is_followed_up"), [(MARCH, False), (MARCH.replace(year=2400), True)])
+def test_an_event_that_was_over_when_imported_is_not_followed_up(mei, said, is_followed_up):
+    mei.checkins.enable("UTC", at=said)
+    import_history(mei, upload([{"role": "user", "content": "I have an interview tomorrow.", "at": str(said)}]))
+    assert ("interview" in mei.nudge(at=said + timedelta(days=2, hours=9)).text) == is_followed_up
 
 
 def test_short_ids_that_recur_in_another_file_lose_nothing(mei):
