@@ -1,6 +1,6 @@
 import pytest
 
-from talking import START, Reply, believed, file_bytes, later, rows, stored, talk
+from talking import START, Reply, believed, fact_about, file_bytes, later, rows, stored, talk
 from zhiji import Message, Request, Zhiji
 from zhiji.errors import InvalidInputError, NotLearningError
 
@@ -152,3 +152,24 @@ def test_an_operator_can_require_consent(store, answer, homes):
         talk(mei, answer, "I live in Lima", at=later(minutes=2))
         assert "Oslo" not in stored(mei)
         assert believed(mei, "home") == homes
+
+
+@pytest.mark.parametrize(
+    ("said", "gone", "kept"),
+    [("I'm allergic to kiwi and latex", "kiwi", "latex"), ("我对芒果和青霉素过敏", "青霉素", "芒果")],
+)
+@pytest.mark.parametrize("action", ["forget", "delete", "set_private"])
+def test_one_item_of_a_list_goes_without_the_others(mei, said, gone, kept, action):
+    talk(mei, said, "I love hiking, jazz and ramen")
+    if action == "forget":
+        assert mei.forget(gone).similar == ()
+    else:
+        getattr(mei.profile, action)(fact_about(mei, gone).id)
+    text = mei.turn("Am I allergic to anything?", at=later(days=1)).text
+    assert kept in text and gone not in text
+
+
+def test_deleting_a_short_answer_leaves_the_same_word_elsewhere(mei):
+    talk(mei, Reply("Are you vegetarian?"), "Yes", Reply("Shall I go on?"), "Yes")
+    mei.profile.delete(fact_about(mei, "vegetarian").id)
+    assert [message.text for message in mei.history.messages()][1::2] == ["…", "Yes"]

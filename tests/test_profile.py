@@ -133,3 +133,15 @@ def test_conversations_have_dated_summaries_and_can_be_cleared(mei):
     assert mei.history.clear("first") == 6
     assert [conversation.session for conversation in mei.history.conversations()] == ["second"]
     assert believed(mei, "home") == ["Oslo"]
+
+
+def test_private_words_are_covered_inside_other_facts(mei):
+    talk(mei, "I have diabetes.", "I have an appointment at the diabetes clinic next Wednesday")
+    mei.profile.set_private(next(fact.id for fact in mei.facts() if fact.value == "diabetes"))
+    shown = everything_shown(mei)
+    assert "clinic" in shown and "diabetes" not in shown
+
+
+def test_home_is_briefed_for_local_questions(mei):
+    talk(mei, "I live in Oslo")
+    assert "Oslo" in mei.turn("Will I need an umbrella today?", at=later(days=1)).text

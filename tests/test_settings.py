@@ -36,8 +36,8 @@ def test_a_bad_file_is_refused_with_the_cause(config, text, cause):
 
 def test_a_folder_overrides_packaged_data(store, tmp_path):
     (tmp_path / "signs").mkdir()
-    (tmp_path / "signs" / "fr.toml").write_text("learning = 'apprendre'")
+    (tmp_path / "signs" / "fr.toml").write_text("learning_style = 'apprendre'")
     with Zhiji(store, overrides=tmp_path) as z:
         z.user("mei").profile.set("learning_style", "diagrams")
-        reasons = [part.why for part in z.user("mei").turn("je veux apprendre").parts]
-    assert "They are learning something." in reasons
+        assert "diagrams" not in z.user("mei").turn("je veux manger").text
+        assert "diagrams" in z.user("mei").turn("je veux apprendre").text

@@ -44,7 +44,7 @@ class Profile(Scoped):
         with self._write() as shard:
             core.require_learning(shard)
             context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
-            claims = core.reader.facts.read(passage, context)
+            claims = core.reader.claims(passage, context)
             if len(claims) == 1:  # Nothing that was typed is lost to a shorter quote.
                 claims = [replace(claims[0], quote=text)]
             if not any(claim.holds for claim in claims):

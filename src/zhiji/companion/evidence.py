@@ -1,19 +1,17 @@
 """Picks the facts and past messages that bear on a turn."""
 
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache
 
 from zhiji.companion.situation import Cue, Situation
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
+from zhiji.memory.privacy import without_private
 from zhiji.memory.profile import attribute_of
 from zhiji.memory.recall import related, search
 from zhiji.records import Kind, Source, Valence
-from zhiji.resources import Resources
 from zhiji.understand.claims import attributes, relationships
 from zhiji.understand.commands import Action
+from zhiji.understand.patterns import phrasebooks
 from zhiji.understand.text import excerpt, fold, mentions
 
 _MOST_FACTS = 8
@@ -23,16 +21,6 @@ _MOST_EPISODES = 4
 _QUOTE_CHARACTERS = 160
 _EPISODE_CHARACTERS = 280
 _SCANNED_CHARACTERS = 4000
-
-
-@dataclass(frozen=True)
-class _Signs:
-    learning: str
-
-
-@cache
-def _learning_signs(resources: Resources) -> re.Pattern[str]:
-    return re.compile("|".join(signs.learning for signs in resources.load_all("signs", _Signs).values()))
 
 
 def safety_cues(situation: Situation) -> list[Cue]:
@@ -102,8 +90,8 @@ def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
             yield "They asked what is known.", _usable(situation, facts)[:_MOST_FACTS_ON_REQUEST]
     if reading.mood.valence == Valence.NEGATIVE:
         yield "They seem upset.", index.standing(None, "comfort_style")
-    if (styles := index.standing(None, "learning_style")) and _learning_signs(situation.resources).search(opening):
-        yield "They are learning something.", styles
+    for name, facts in _called_for(situation, index, opening):
+        yield f"This kind of message calls for {name}.", facts
     just_said = {fact.id for fact in situation.learnt if len(fact.statements) == 1}
     for fact_id, score in related(situation.resources, index.meanings, reading.passage, limit=_MOST_FACTS):
         if fact_id not in just_said:
@@ -111,7 +99,17 @@ def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
     for contact in shard.table(Contact):
         if _is_mentioned(situation, contact, opening):
             facts = _usable(situation, (fact for fact in index.about(contact.id) if fact.id not in just_said))
-            yield "This person is mentioned.", facts[:_MOST_FACTS_OF_A_PERSON]
+            # Each line says how they are related, so that fact is needed only when there is no other.
+            telling = [fact for fact in facts if fact.attribute != "relationship"] or facts
+            yield "This person is mentioned.", telling[:_MOST_FACTS_OF_A_PERSON]
+
+
+def _called_for(situation: Situation, index: FactIndex, folded: str) -> Iterator[tuple[str, list[StoredFact]]]:
+    """Some facts matter to messages that share no meaning with them, as home does to a question about the weather."""
+    for book in phrasebooks(situation.resources, "signs"):
+        for name in book.names():
+            if (facts := index.standing(None, name)) and book[name].search(folded):
+                yield name, facts
 
 
 def _is_mentioned(situation: Situation, contact: Contact, folded: str) -> bool:
@@ -128,11 +126,15 @@ def _fact_cue(situation: Situation, fact: StoredFact, why: str, section: str = "
     attribute = attribute_of(situation.resources, fact.attribute)
     contact = situation.shard.table(Contact).get(fact.person_id or "")
     relationship = label_of(contact, relationships(situation.resources), situation.language) if contact else ""
+    value, quote = (excerpt(text, _QUOTE_CHARACTERS) for text in (fact.value, fact.said.quote))
+    if not required:  # Another fact's private words may stand in this one's, but an allergy stays whole.
+        value = without_private(situation.shard, value)
+    quote = without_private(situation.shard, quote)
     data = {
         "who": " ".join(filter(None, [relationship, contact.name])) if contact else "",
         "label": attribute.zh if situation.language == "zh" else attribute.en,
-        "value": excerpt(fact.value, _QUOTE_CHARACTERS),
-        "quote": excerpt(fact.said.quote, _QUOTE_CHARACTERS) if fact.source == Source.STATED else "",
+        "value": value,
+        "quote": quote if fact.source == Source.STATED else "",
         "inferred": fact.source == Source.INFERRED,
         "day": fact.said.at.astimezone(situation.zone).date(),
         "on": fact.on,

@@ -1,7 +1,7 @@
 """Stored messages, and their order in time."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import ClassVar
@@ -13,6 +13,12 @@ from zhiji.understand.text import fold
 
 CONVERSATION_GAP = timedelta(minutes=30)
 WITHHELD = "…"
+
+
+def covered(text: str, stretches: Iterable[str]) -> str:
+    for stretch in stretches:
+        text = text.replace(stretch, WITHHELD)
+    return text
 
 
 class Episode(Record, frozen=True, kw_only=True):
@@ -41,10 +47,7 @@ class Episode(Record, frozen=True, kw_only=True):
 
     @property
     def visible(self) -> str:
-        text = self.text
-        for stretch in self.withheld:
-            text = text.replace(stretch, WITHHELD)
-        return text
+        return covered(self.text, self.withheld)
 
 
 class Unread(Record, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from zhiji.memory.episodes import WITHHELD, Episode, Timeline, rewrite
+from zhiji.memory.episodes import Episode, Timeline, covered, rewrite
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.summaries import drop_summaries
 from zhiji.memory.turns import drop_briefs
@@ -30,11 +30,20 @@ def _quotes(fact: StoredFact) -> list[str]:
     return [fold(said.quote) for said in fact.statements]
 
 
-def _words(fact: StoredFact) -> list[str]:
-    """Its quotes, and its value unless that is a code such as "yes", or a number that could be anything."""
-    quotes = _quotes(fact)
-    is_telling = not fact.key.isdigit() and any(mentions(quote, fact.key) for quote in quotes)
-    return [*quotes, fact.key] if is_telling else quotes
+def _telling_words(fact: StoredFact) -> list[str]:
+    """What gives it away in any message. A bare "Yes", or a number alone, could be about anything."""
+    quotes = [quote for quote in _quotes(fact) if not quote.isdigit() and mentions(quote, fact.key)]
+    return [*quotes, fact.key] if quotes and not fact.key.isdigit() else quotes
+
+
+def _words_by_message(shard: Shard, fact: StoredFact) -> dict[str, list[str]]:
+    """Its quotes in the messages that stated it, and its echoes in the replies to them."""
+    words = {}
+    for said in fact.statements:
+        if source := shard.table(Episode).get(said.message_id or ""):
+            words |= {reply.id: _telling_words(fact) for reply in shard.view(Timeline).replies_to(source)}
+            words[source.id] = _quotes(fact)
+    return words
 
 
 def _stretches(text: str, words: Iterable[str]) -> set[str]:
@@ -47,7 +56,7 @@ def _longest_first(stretches: Iterable[str]) -> tuple[str, ...]:
 
 
 def _private_words(shard: Shard) -> set[str]:
-    return {word for fact in shard.view(FactIndex).private.values() for word in _words(fact)}
+    return {word for fact in shard.view(FactIndex).private.values() for word in _telling_words(fact)}
 
 
 def to_withhold(shard: Shard, text: str, refused_quotes: Iterable[str] = ()) -> tuple[str, ...]:
@@ -56,12 +65,17 @@ def to_withhold(shard: Shard, text: str, refused_quotes: Iterable[str] = ()) -> 
     return _longest_first([*(_stretches(text, words) if words else ()), *refused_quotes])
 
 
+def without_private(shard: Shard, text: str) -> str:
+    return covered(text, to_withhold(shard, text))
+
+
 def set_private(shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
     fact = shard.update(fact, private=private)
-    words, still_private = _words(fact), _private_words(shard)
+    telling, own, still_private = _telling_words(fact), _words_by_message(shard, fact), _private_words(shard)
     for episode in shard.table(Episode):
-        if stretches := _stretches(episode.text, words):
-            withheld = set(episode.withheld) - stretches | _stretches(episode.text, still_private)
+        if stretches := _stretches(episode.text, telling + own.get(episode.id, [])):
+            withheld = set(episode.withheld) | stretches if private else set(episode.withheld) - stretches
+            withheld |= _stretches(episode.text, still_private)
             rewrite(shard, episode, withheld=_longest_first(withheld))
             drop_summaries(shard, episode)
     drop_briefs(shard)
@@ -73,12 +87,9 @@ def remove_fact(shard: Shard, fact: StoredFact, *, erase_words: bool) -> None:
     shard.delete(fact)
     for said in fact.statements:
         shard.put(Refused(id=_refusal_id(shard, fact.attribute, said.quote)))
-    episodes = shard.table(Episode)
-    sources = [episodes[said.message_id] for said in fact.statements if said.message_id and said.message_id in episodes]
-    echoes = {reply.id for source in sources for reply in shard.view(Timeline).replies_to(source)}
-    quotes, words = _quotes(fact), _words(fact)
-    for episode in episodes:
-        if stretches := _stretches(episode.text, words if episode.id in echoes else quotes):
+    for message_id, words in _words_by_message(shard, fact).items():
+        episode = shard.table(Episode)[message_id]
+        if stretches := _stretches(episode.text, words):
             _cover(shard, episode, stretches, erase_words=erase_words)
     drop_briefs(shard)
     if erase_words:
@@ -90,7 +101,5 @@ def _cover(shard: Shard, episode: Episode, stretches: set[str], *, erase_words: 
     if not erase_words:
         rewrite(shard, episode, withheld=_longest_first([*episode.withheld, *stretches]))
         return
-    text = episode.text
-    for stretch in _longest_first(stretches):
-        text = text.replace(stretch, WITHHELD)
+    text = covered(episode.text, _longest_first(stretches))
     rewrite(shard, episode, text=text, withheld=tuple(kept for kept in episode.withheld if kept in text))

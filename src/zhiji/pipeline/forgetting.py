@@ -12,9 +12,12 @@ from zhiji.memory.subjects import subject_of
 from zhiji.pipeline.core import Core
 from zhiji.records import Forgotten
 from zhiji.storage.shard import Record, Shard
-from zhiji.understand.text import excerpt
+from zhiji.understand.text import excerpt, fold
 
 _MOST_SIMILAR = 5
+# Stricter than the brief's bar, which ramen would clear for a question about nuts.
+_ALIKE = 0.55
+_COMPARED_CHARACTERS = 300
 _EXCERPT_CHARACTERS = 80
 
 
@@ -41,8 +44,16 @@ def find_matches(core: Core, shard: Shard, about: str, at: datetime) -> Matches:
         limit=_MOST_SIMILAR,
         exclude={record_id for kind, record_id in certain if kind == Episode.KIND},
     )
-    near = [*(shard.table(StoredFact)[fact_id] for fact_id, _ in facts), *(hit.episode for hit in hits if hit.relevant)]
+    near: list[StoredFact | Episode] = [
+        *(shard.table(StoredFact)[fact_id] for fact_id, _ in facts),
+        *(hit.episode for hit in hits if hit.relevant),
+    ]
+    near = [record for record in near if likeness(fold(about), _wording(record)) >= _ALIKE]
     return Matches(certain, {key: record for key, record in with_dependants(shard, near).items() if key not in certain})
+
+
+def _wording(record: StoredFact | Episode) -> str:
+    return fold(excerpt(record.value if isinstance(record, StoredFact) else record.visible, _COMPARED_CHARACTERS))
 
 
 def examples(records: Doomed) -> tuple[str, ...]:

@@ -53,7 +53,7 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
             return False
         shard.put(seen)
         context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
-        claims = [claim for claim in core.reader.facts.read(passage, context) if claim.holds]
+        claims = [claim for claim in core.reader.claims(passage, context) if claim.holds]
         for claim in claims or [_note(core, passage, text)]:
             waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
             store_inferred(

@@ -13,6 +13,8 @@ from zhiji.understand.mood import MoodReader, fuse
 from zhiji.understand.passage import Context, Passage
 from zhiji.understand.preferences import PreferenceReader, Preferences
 
+_LONGEST_LIST = 200
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -25,7 +27,7 @@ class Reading:
 
 class Reader:
     def __init__(self, resources: Resources) -> None:
-        self.facts = FactReader(resources)
+        self._facts = FactReader(resources)
         self._moods = MoodReader(resources)
         self._crisis = CrisisReader(resources)
         self._preferences = PreferenceReader(resources)
@@ -41,8 +43,25 @@ class Reader:
             return replace(mood, label=label, valence=Valence.NEGATIVE, intensity=1.0, crisis=True)
         return replace(mood, concern=risk == Risk.WEAK or bool(host and host.concern))
 
+    def claims(self, passage: Passage, context: Context) -> list[Claim]:
+        claims = self._facts.read(passage, context, context.just_said)
+        values: dict[str, list[str]] = {}
+        for claim in claims:
+            values.setdefault(claim.attribute, []).append(claim.value)
+        return [_without_listmates(claim, values[claim.attribute]) for claim in claims]
+
     def read(self, passage: Passage, context: Context, host_mood: Mood | None = None) -> Reading:
         mood = self.mood(passage, context.recent_moods, host_mood)
         # What is said in a crisis is not material for a profile.
-        claims = [] if mood.crisis else self.facts.read(passage, context, context.just_said)
+        claims = [] if mood.crisis else self.claims(passage, context)
         return Reading(passage, mood, claims, self._preferences.read(passage), self._commands.read(passage))
+
+
+def _without_listmates(claim: Claim, values: list[str]) -> Claim:
+    """Each item of a list is quoted without the others, so that one can be hidden, ended or forgotten alone."""
+    before, value, after = claim.quote.partition(claim.value) if claim.value else ("", "", "")
+    others = [other for other in values[:_LONGEST_LIST] if other and other != value]
+    if not value or not others:
+        return claim
+    before, after = ("" if any(other in side for other in others) else side for side in (before, after))
+    return replace(claim, quote=before + value + after)
