@@ -13,7 +13,7 @@ from benchmarks.comparison.chart import chart
 from benchmarks.comparison.encoders import RUNTIMES
 from benchmarks.comparison.people import filled_store
 from benchmarks.comparison.processes import default_cache, isolate, measure, peer_environment
-from benchmarks.comparison.systems import ENCODER, PEERS, ZHIJI
+from benchmarks.comparison.systems import ENCODER, ZHIJI, runnable_peers
 from benchmarks.comparison.tables import HUGE, LARGE, SMALL, Results, fastest_peer, tables
 
 _ALONE = {
@@ -27,14 +27,16 @@ ROWS = ["recall", "speed", *_ALONE, str(LARGE), str(HUGE)]
 
 def recall(data: Path, cache: Path) -> Results:
     peers = peer_environment(cache)
+    names = measure(runnable_peers, inside=peers)
     scores = {ZHIJI: measure(side_by_side.recall, ZHIJI, data, cache)}
-    return scores | {name: measure(side_by_side.recall, name, data, cache, inside=peers) for name in PEERS}
+    return scores | {name: measure(side_by_side.recall, name, data, cache, inside=peers) for name in names}
 
 
 def speed(data: Path, cache: Path) -> Results:
     peers, (pytorch, int8) = peer_environment(cache), RUNTIMES
+    names = measure(runnable_peers, inside=peers)
     figures = {ZHIJI: measure(side_by_side.speed, ZHIJI, data, int8)}
-    figures |= {name: measure(side_by_side.speed, name, data, pytorch, inside=peers) for name in PEERS}
+    figures |= {name: measure(side_by_side.speed, name, data, pytorch, inside=peers) for name in names}
     # Zhiji's encoder needs a newer `tokenizers` than the peers allow, so here the peer is the guest.
     fastest = fastest_peer(figures, "recall")
     return figures | {

@@ -49,9 +49,10 @@ def _library_features(user: User) -> Features:
         "replied": lambda it: user.replied(it.text),
         "recall": lambda it: user.recall(it.text),
         "facts": lambda it: user.facts(),
-        "people": lambda it: user.people.list(),
+        "people": lambda it: user.people.all(),
         "conversations": lambda it: user.history.conversations(),
         "nudge": lambda it: user.nudge(),
+        "ask": lambda it: user.checkins.ask(),
         "export": lambda it: user.export(),
         "import": lambda it: import_history(user, it.file),
         "forget": lambda it: user.forget(it.subject),
@@ -73,6 +74,7 @@ def command_line(store: Path) -> Iterator[Features]:
         "facts": lambda it: run_command(store, "facts"),
         "people": lambda it: run_command(store, "people"),
         "nudge": lambda it: run_command(store, "nudge"),
+        "ask": lambda it: run_command(store, "nudge", "--now"),
         "export": lambda it: run_command(store, "export"),
         "import": lambda it: run_command(store, "import", it.file),
         "forget": lambda it: run_command(store, "forget", it.subject, "--yes"),
@@ -94,7 +96,8 @@ def http(store: Path) -> Iterator[Features]:
             "facts": lambda it: send("GET", "facts"),
             "people": lambda it: send("GET", "people"),
             "conversations": lambda it: send("GET", "conversations"),
-            "nudge": lambda it: send("POST", "nudge", json={}),
+            "nudge": lambda it: send("POST", "checkins/poll"),
+            "ask": lambda it: send("POST", "checkins/ask"),
             "export": lambda it: send("GET", "export"),
             "import": lambda it: send("POST", "import", content=it.file.read_bytes()),
             "forget": lambda it: send("POST", "forget", json={"about": it.subject}),
@@ -132,12 +135,15 @@ def _inputs(folder: Path, feature: str, count: int) -> Iterator[Given]:
 
 
 def time_features(interface: str, store: Path, wanted: list[str] | None, calls: int) -> dict[str, float]:
-    with copy_of(store) as copy, INTERFACES[interface](copy) as features:
-        return {
-            name: median([milliseconds(call, given) for given in _inputs(copy.parent, name, calls + 1)][1:])
-            for name, call in features.items()
-            if wanted is None or name in wanted
-        }
+    with copy_of(store) as copy:
+        with Zhiji(copy) as z:
+            z.user(OWNER).checkins.enable("UTC")
+        with INTERFACES[interface](copy) as features:
+            return {
+                name: median([milliseconds(call, given) for given in _inputs(copy.parent, name, calls + 1)][1:])
+                for name, call in features.items()
+                if wanted is None or name in wanted
+            }
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Runs one measurement in a fresh process, in Zhiji's environment or the peers'. As a script, it is that process."""
 
-import hashlib
 import json
 import os
 import subprocess
@@ -46,12 +45,14 @@ def _path_in(environment: Path, name: str) -> Path:
 
 
 def peer_environment(cache: Path) -> Path:
-    folder = cache / f"peers-{hashlib.sha256(_REQUIREMENTS.read_bytes() + sys.version.encode()).hexdigest()[:12]}"
-    if not (folder / "ready").exists():
+    folder = cache / f"peers-{sys.implementation.cache_tag}"
+    installed = folder / _REQUIREMENTS.name
+    if not installed.exists() or installed.read_bytes() != _REQUIREMENTS.read_bytes():
+        print(f"Installing the peers in {folder}", file=sys.stderr)
         venv.create(folder, with_pip=True)
         install = [_path_in(folder, "scripts") / "python", "-m", "pip", "install", "--quiet", "-r", _REQUIREMENTS]
         subprocess.run(install, check=True, stdout=sys.stderr)
-        (folder / "ready").touch()
+        installed.write_bytes(_REQUIREMENTS.read_bytes())
     return folder
 
 
@@ -61,7 +62,7 @@ def measure(
     """`inside` is an environment to run in. `borrowing` is one that only supplies what this one lacks."""
     python = _path_in(inside, "scripts") / "python" if inside else sys.executable
     spare = [str(_path_in(borrowing, "purelib"))] if borrowing else []
-    print(f"{task.__name__}: {', '.join(str(one) for one in arguments if not isinstance(one, Path))}", file=sys.stderr)
+    print("Measuring", task.__name__, *(one for one in arguments if isinstance(one, str)), file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder) / "result.json"
         order = json.dumps([task.__module__, task.__name__, arguments, spare, result], default=str)

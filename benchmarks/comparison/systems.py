@@ -1,9 +1,11 @@
 """Zhiji and each peer behind the same three calls. Each imports its library late, since no environment has them all."""
 
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 import msgspec
 
@@ -95,11 +97,16 @@ class LangGraphInMemory(System):
         return [item.key for item in self._store.search((PERSON,), query=question.text, limit=LIMIT)]
 
 
+def _sqlite() -> ModuleType:
+    """sqlite-vec is an extension, which many builds of Python's own module cannot load."""
+    return import_module("pysqlite3" if find_spec("pysqlite3") else "sqlite3")
+
+
 class LangGraphSqlite(LangGraphInMemory):
     def _open(self, folder: Path, index: dict):
         from langgraph.store.sqlite import SqliteStore
 
-        connection = sqlite3.connect(folder / "store.db", check_same_thread=False, isolation_level=None)
+        connection = _sqlite().connect(folder / "store.db", check_same_thread=False, isolation_level=None)
         # This store reads `text_fields`, though its docs say `fields`, and would otherwise embed the whole JSON.
         store = SqliteStore(connection, index=index | {"text_fields": index["fields"]})
         store.setup()
@@ -202,3 +209,7 @@ PEERS = {
     "MemPalace, union": MemPalaceUnion,
 }
 SYSTEMS = {ZHIJI: ZhijiSystem, ENCODER: BareEncoder, **PEERS}
+
+
+def runnable_peers() -> list[str]:
+    return [name for name in PEERS if name != SQLITE or hasattr(_sqlite().Connection, "enable_load_extension")]
