@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 
 from fastapi import APIRouter, FastAPI
 
-from zhiji.server import checkins, interests, mcp, metrics, proxy, ratings, scheduler
+from zhiji.server import checkins, interests, labels, mcp, metrics, proxy, ratings, scheduler
 from zhiji.server.rest import controls, conversation, history, importing, installation, memory, people
 
 ROUTERS: list[APIRouter] = [
@@ -17,6 +17,7 @@ ROUTERS: list[APIRouter] = [
     controls.router,
     checkins.router,
     interests.router,
+    labels.router,
     importing.router,
     ratings.router,
     installation.router,

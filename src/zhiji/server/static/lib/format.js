@@ -1,0 +1,61 @@
+// Turns the API's values into words.
+
+import { language, locale, t } from "./i18n.js";
+import { state } from "./state.js";
+
+export const DAY = 86_400_000;
+
+const formatted = (at, options) => new Date(at).toLocaleString(locale, options);
+
+export const number = (value) => value.toLocaleString(locale, { maximumFractionDigits: 1 });
+export const percent = (share) => share.toLocaleString(locale, { style: "percent" });
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+export const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
+
+/** A date without a time is that day here, whereas `Date` would read it as UTC. */
+export const localDate = (day) => new Date(`${day}T00:00`);
+
+export function date(at) {
+  const isThisYear = new Date(at).getFullYear() === new Date().getFullYear();
+  return formatted(at, { year: isThisYear ? undefined : "numeric", month: "short", day: "numeric" });
+}
+
+export function relativeDay(at) {
+  const days = Math.round((midnight(at) - midnight(Date.now())) / DAY);
+  if (Math.abs(days) > 6) return date(at);
+  return new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(days, "day");
+}
+
+export const dayAndTime = (at) => `${capitalised(relativeDay(at))} ${formatted(at, { timeStyle: "short" })}`;
+
+export function birthday(value) {
+  const [matched, lunar, year, month, day] = value.match(/^(lunar )?(?:(\d{4})-)?(\d\d)-(\d\d)$/) ?? [];
+  if (!matched) return value;
+  if (lunar) return t.people.lunar(Number(month), Number(day), year);
+  const leapYear = 2000;
+  return formatted(new Date(year ?? leapYear, month - 1, day), { year: year && "numeric", month: "long", day: "numeric" });
+}
+
+const labelled = (labels, name) => capitalised(labels[name]?.[language] ?? name.replaceAll("_", " "));
+
+export const attributeName = (name) => labelled(state.labels.attributes, name);
+export const relationshipName = (name) => labelled(state.labels.relationships, name);
+export const personName = (person) => person.name ?? relationshipName(person.relationship);
+
+export function factLabel({ subject, attribute, person_id }) {
+  const who = Object.hasOwn(state.labels.relationships, subject) ? relationshipName(subject) : subject;
+  return joined(person_id && who, attributeName(attribute));
+}
+
+export function factValue({ attribute, value }) {
+  if (attribute === "birthday") return birthday(value);
+  if (attribute === "relationship") return relationshipName(value);
+  if (attribute === "timezone") return value.replaceAll("_", " ");
+  return Object.hasOwn(t.values, value) ? t.values[value] : value;
+}
+
+export function moodName({ label, strain }) {
+  const feelings = label === "neutral" && strain.length ? strain : [label, ...strain];
+  return joined(...feelings.map((feeling) => t.feelings[feeling]));
+}

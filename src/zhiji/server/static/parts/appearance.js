@@ -1,0 +1,14 @@
+import { chooseLanguage, language, LANGUAGES, t } from "../lib/i18n.js";
+import { applyTheme, redraw, theme } from "../lib/state.js";
+import { choices } from "./forms.js";
+
+export function languageChoice() {
+  const options = Object.entries(LANGUAGES).map(([code, strings]) => [code, strings.languageName]);
+  return choices("page-language", t.appearance.language, options, language, (code) => {
+    chooseLanguage(code);
+    return redraw();
+  });
+}
+
+export const themeChoice = () =>
+  choices("theme", t.appearance.theme, Object.entries(t.appearance.themes), theme(), applyTheme);

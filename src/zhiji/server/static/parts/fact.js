@@ -1,0 +1,55 @@
+// One fact: where it came from, and the ways to change it.
+
+import { api, path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { date, dayAndTime, factLabel, factValue, joined, localDate, percent } from "../lib/format.js";
+import { t } from "../lib/i18n.js";
+import { redraw } from "../lib/state.js";
+import { ask, confirmErasure, openDialog } from "./dialog.js";
+import { field, input, toggle } from "./forms.js";
+import { actions, button, details, hint, section } from "./widgets.js";
+
+/** A guess from a tool call rests on evidence, which is not the person's own words. */
+export const quoteOf = ({ quote, source }) => quote && hint(source === "inferred" ? quote : t.quoted(quote));
+
+export function addFact() {
+  const text = input("text", { required: true, autofocus: true, placeholder: t.facts.example });
+  const content = field(t.facts.sentence, text);
+  ask({ heading: t.facts.addHeading, content, onSubmit: (values) => api.post("/memory/facts", values) });
+}
+
+function editFact(fact, route) {
+  const content = field(factLabel(fact), input("value", { required: true, autofocus: true, value: fact.value }));
+  ask({ heading: t.edit, content, onSubmit: (values) => api.patch(route, values) });
+}
+
+function historyLine(fact) {
+  const value = h(fact.status === "current" ? "span" : "del", factValue(fact));
+  return h("li", h("small", joined(date(fact.said_at), t.facts.sources[fact.source])), value);
+}
+
+export async function openFact(fact) {
+  const route = path`/memory/facts/${fact.id}`;
+  const { facts: history } = await api.get(`${route}/history`);
+  const setPrivate = (isPrivate) => api.patch(route, { private: isPrivate }).then(redraw);
+  const dialog = openDialog(
+    factLabel(fact),
+    h("p.statement", factValue(fact)),
+    details(
+      [t.facts.quote, quoteOf(fact)],
+      [t.facts.source, t.facts.sources[fact.source]],
+      [t.facts.confidence, percent(fact.confidence)],
+      [t.facts.when, dayAndTime(fact.said_at)],
+      [t.facts.on, fact.on && date(localDate(fact.on))],
+      [t.facts.fades, fact.expires_at && date(fact.expires_at)],
+    ),
+    history.length > 1 && section(t.facts.history, h("ul.lines", history.reverse().map(historyLine))),
+    toggle("private", t.facts.private, t.facts.privateText, fact.private, setPrivate),
+    actions(
+      button(t.edit, () => editFact(fact, route)),
+      button(t.delete, () => confirmErasure(t.facts.delete, t.facts.deleteText, () => api.delete(route)), "danger"),
+    ),
+  );
+  // Marking it private redraws the row that the focus would go back to.
+  dialog.addEventListener("close", () => document.getElementById(`fact-${fact.id}`)?.focus());
+}

@@ -1,0 +1,40 @@
+import { api, path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { t } from "../lib/i18n.js";
+import { ask } from "./dialog.js";
+import { choices } from "./forms.js";
+import { button, hint, iconButton } from "./widgets.js";
+
+const SCALE = [1, 2, 3, 4, 5];
+const [WORST, MIDDLE, BEST] = [1, 3, 5];
+
+/** Thumbs for the overall score, and a dialog for each aspect. */
+export function ratingButtons(replyId, scores = {}) {
+  const route = path`/messages/${replyId}/rating`;
+  const up = iconButton("up", t.rating.good, () => press(up, BEST));
+  const down = iconButton("down", t.rating.poor, () => press(down, WORST));
+
+  function show(latest) {
+    scores = latest;
+    up.ariaPressed = scores.overall > MIDDLE;
+    down.ariaPressed = scores.overall < MIDDLE;
+  }
+
+  async function press(thumb, overall) {
+    const answer = await (thumb.ariaPressed === "true" ? api.delete(route) : api.put(route, { overall }));
+    show(answer.scores ?? {});
+  }
+
+  function rateInDetail() {
+    const options = SCALE.map((score) => [score, score]);
+    const aspects = Object.entries(t.rating.aspects).map(([name, label]) => choices(name, label, options, scores[name]));
+    async function onSubmit(values) {
+      const given = Object.entries(values).map(([name, score]) => [name, Number(score)]);
+      if (given.length) await api.put(route, Object.fromEntries(given));
+    }
+    ask({ heading: t.rating.heading, content: [hint(t.rating.scale), aspects], onSubmit });
+  }
+
+  show(scores);
+  return h("span.rating", up, down, button(t.rating.more, rateInDetail, "quiet"));
+}

@@ -1,0 +1,36 @@
+// The frame around every view: a side bar, or on a phone a tab bar.
+
+import { h } from "../lib/dom.js";
+import { t } from "../lib/i18n.js";
+import { state } from "../lib/state.js";
+import { icon } from "./icons.js";
+import { hint, logo, title } from "./widgets.js";
+
+const ABOUT = ["facts", "people", "interests", "mood", "preferences"];
+
+const link = (route, isCurrent, ...content) =>
+  h("a", { href: `#/${route}`, "aria-current": isCurrent ? "page" : null }, content);
+
+function about(route, view) {
+  const tabs = ABOUT.map((name) => link(name, name === route, t.nav[name]));
+  const navigation = h("nav.tabs", { "aria-label": t.nav.about }, tabs);
+  return h("div.page", h("header", title(t.nav.about), hint(t.aboutLead)), navigation, view);
+}
+
+export function shell(route, view) {
+  const isAbout = ABOUT.includes(route);
+  const unread = h("span.unread", { id: "unread", hidden: !state.unread, role: "img", "aria-label": t.chat.unread });
+  return h(
+    "div.shell",
+    h(
+      "nav.rail",
+      { "aria-label": t.name },
+      h("div.brand", logo(), t.name),
+      link("chat", route === "chat", icon("chat"), t.nav.chat, unread),
+      link("facts", isAbout, icon("person"), t.nav.about),
+      link("controls", route === "controls", icon("sliders"), t.nav.controls),
+      h("p.standing", icon("lock"), state.me.standing.learning ? t.nav.learning : t.nav.notLearning),
+    ),
+    h("main", isAbout ? about(route, view) : view),
+  );
+}
