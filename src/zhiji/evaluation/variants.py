@@ -13,7 +13,7 @@ from zhiji.records import Brief, Message, Mood, Role
 from zhiji.storage.keyring import new_key_text
 
 # Background learning would race the replay, and nothing may be fetched or sent on a replayed person's behalf.
-_CONTAINED = {"require_consent": False, "deepen": False, "checkins": False, "webhooks": {}, "feeds": []}
+_CONTAINED: dict[str, Any] = {"require_consent": False, "deepen": False, "checkins": False, "webhooks": {}, "feeds": []}
 
 
 @contextmanager
