@@ -57,10 +57,12 @@ class Agenda:
 
 
 def confirmations(scene: Scene) -> list[Opening]:
-    """Newest first. Each is asked once, as a question that presumes nothing."""
+    """Newest first. Each is asked once, and one that is left unsettled is not followed by another of its kind."""
     guesses = sorted(scene.shard.view(Agenda).guesses.values(), key=lambda fact: fact.said.at, reverse=True)
     recent = takewhile(lambda fact: scene.at - fact.said.at < _STILL_WORTH_CONFIRMING, guesses)
-    return [opening for fact in recent if (opening := _confirmation(scene, fact))]
+    openings = [(fact, opening) for fact in recent if (opening := _confirmation(scene, fact))]
+    asked = {fact.attribute for fact in guesses if openings and raised(scene.shard, Purpose.CONFIRM, fact.id).times}
+    return [opening for fact, opening in openings if fact.attribute not in asked]
 
 
 def follow_ups(scene: Scene) -> list[Opening]:
@@ -100,7 +102,7 @@ def _confirmation(scene: Scene, fact: StoredFact) -> Opening | None:
             return None
         name = f"confirm_{fact.attribute}" if fact.key == "yes" else "confirm_value"
     elif attribute.single or attribute.safety:
-        name = "confirm_value"
+        name = "confirm_quote"
     else:
         return None  # A doubtful taste or habit is not worth a question.
     opening = worded(
@@ -112,6 +114,7 @@ def _confirmation(scene: Scene, fact: StoredFact) -> Opening | None:
         fact.id,
         label=attribute.zh if is_chinese else attribute.en,
         value=excerpt(fact.value, _QUOTE_CHARACTERS),
+        quote=excerpt(fact.said.quote, _QUOTE_CHARACTERS),
     )
     return replace(opening, hint=offer.zh if is_chinese else offer.en) if offer else opening
 

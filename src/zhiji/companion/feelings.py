@@ -4,8 +4,10 @@ from datetime import timedelta
 from itertools import islice, takewhile
 
 from zhiji.companion.situation import Scene
-from zhiji.memory.episodes import Timeline
+from zhiji.memory.episodes import Episode, Timeline
 from zhiji.records import Mood, Valence
+from zhiji.understand.moments import SCANNED_CHARACTERS, says
+from zhiji.understand.text import fold
 
 # Empathy scales with confidence times intensity.
 _STRONG_FEELING = 0.5
@@ -36,11 +38,16 @@ def lingering(scene: Scene) -> dict[str, float]:
             continue
         states: list[str] = list(mood.strain)
         is_clear = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
-        if is_clear and left.keys().isdisjoint(Valence):
+        if is_clear and left.keys().isdisjoint(Valence) and (mood.strain or not _is_a_request(scene, episode)):
             states.append(mood.valence)
         weight = 0.5 ** (max(scene.at - episode.at - _UNFADED, timedelta()) / _HALF_LIFE)
         left = dict.fromkeys(map(str, states), weight) | left
     return left
+
+
+def _is_a_request(scene: Scene, episode: Episode) -> bool:
+    """Annoyance at a dripping tap, in a request for a note to the landlord, is nothing to ask after."""
+    return says(scene.resources, "request", fold(episode.text[:SCANNED_CHARACTERS]))
 
 
 def lingering_distress(scene: Scene) -> float:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from zhiji.companion.feelings import is_low
 from zhiji.companion.interests import Touch, stance_on, tastes
 from zhiji.companion.noticing import notice_interests, touch_id_of
-from zhiji.companion.onboarding import asks_for, note_talk, steps
+from zhiji.companion.onboarding import Step, asks_for, has_sign, note_talk, steps
 from zhiji.companion.pace import ANSWER_WINDOW, Sent, note_heard, sent_fact_stands
 from zhiji.companion.raised import Awaited, Opening, Purpose, awaited, note_asked, note_offered, raised
 from zhiji.companion.situation import Cue, Situation
@@ -19,11 +19,13 @@ from zhiji.records import Role, Source
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.busy import read_busy
+from zhiji.understand.claims import relationships
 from zhiji.understand.moments import Moment, overlap, questions_in, says
 from zhiji.understand.reactions import Reaction, read_ban, read_reaction, read_verdict
 from zhiji.understand.text import excerpt, fold, mentions
 from zhiji.understand.topics import topic_bank
 
+_ELSEWHERE = (Moment.TASK, Moment.GREETING, Moment.THANKS, Moment.FAREWELL)
 _SAME_SUBJECT = 0.4
 _SAME_QUESTION = 0.7
 _CHECKIN_CHARACTERS = 200
@@ -64,7 +66,7 @@ def listen(situation: Situation) -> list[Cue]:
 def _is_raised(
     resources: Resources, shard: Shard, offer: Awaited, folded: str, questions: list[str], offered: str
 ) -> bool:
-    if offer.purpose == Purpose.STEP:
+    if offer.purpose == Purpose.STEP and has_sign(resources, offer.key):
         return any(asks_for(resources, offer.key, question) for question in questions)
     if offer.purpose == Purpose.CONFIRM:
         # A bare yes will be taken as its answer, so it must be the only question.
@@ -133,19 +135,18 @@ def _answer(situation: Situation, question: Awaited, episode: Episode, *, is_put
         return [Cue("dropped", "They declined to answer.", required=True)]
     elif question.purpose == Purpose.CONFIRM and not is_put_off:
         _settle_guess(situation, question.key, read_verdict(resources, folded))
-    elif question.purpose == Purpose.STEP and not is_put_off and _is_answer_enough(situation, question.key):
-        shard.update(record, answers=1)
+    elif question.purpose == Purpose.STEP and not is_put_off and situation.moment not in _ELSEWHERE:
+        shard.update(record, replied=True, answers=int(_is_answer_enough(situation, question.key)))
     return []
 
 
 def _is_answer_enough(situation: Situation, name: str) -> bool:
-    """An answer that leaves no fact of the step's own: "none", or one person where it hoped for more."""
-    step = steps(situation.resources).get(name)
-    if step is None or situation.moment == Moment.TASK:
-        return False
-    if step.people and any(fact.person_id for fact in situation.learnt):
+    """An answer that leaves no fact of the step's own: "none", or a mention of someone close."""
+    step, folded = steps(situation.resources).get(name, Step()), situation.reading.passage.folded
+    kin = (word for kind in relationships(situation.resources).values() for word in (*kind.en, *kind.zh))
+    if step.people and (any(fact.person_id for fact in situation.learnt) or any(mentions(folded, one) for one in kin)):
         return True
-    return step.may_be_none and says(situation.resources, "nothing", situation.reading.passage.folded)
+    return step.may_be_none and says(situation.resources, "nothing", folded)
 
 
 def _react(situation: Situation, question: Awaited, episode: Episode) -> None:

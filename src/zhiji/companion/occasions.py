@@ -19,6 +19,8 @@ from zhiji.understand.claims import relationships
 from zhiji.understand.dates import next_birthday
 
 SILENCE = timedelta(days=1)
+_BEFORE_SMALL_TALK = timedelta(hours=3)
+_LONGEST_FIRST_WAIT_DAYS = 5
 _BIRTHDAY_NOTICE_DAYS = 3
 _OUT_OF_TOUCH_DAYS = 21
 _CLOSE = 4
@@ -44,10 +46,10 @@ class CareTopic:
 def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> list[Opening]:
     match topic.source:
         case "plain":
-            return _plain(scene, name, topic.needs)
+            return _plain(scene, name, topic) if _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "feelings":
             is_upset = not lingering(scene).keys().isdisjoint([Strain.STRESSED, Valence.NEGATIVE])
-            return _plain(scene, name, []) if is_upset else []
+            return _plain(scene, name, topic) if is_upset and _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "events":
             return follow_ups(scene)
         case "appointments":
@@ -59,10 +61,15 @@ def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> 
         case "offers":
             return confirmations(scene)
         case "onboarding":
-            return step_openings(scene)
+            # A second try waits for a conversation, where it cannot simply be missed.
+            return [step for step in step_openings(scene) if not raised(scene.shard, step.purpose, step.key).times]
         case "discovery":
-            heard = last_heard(scene.shard, scene.at)
-            return topic_openings(scene) if heard is None or scene.at - heard >= SILENCE or requested else []
+            return topic_openings(scene) if requested or _has_been_quiet(scene, SILENCE) else []
+
+
+def _has_been_quiet(scene: Scene, span: timedelta) -> bool:
+    heard = last_heard(scene.shard, scene.at)
+    return heard is None or scene.at - heard >= span
 
 
 def _care(scene: Scene, key: str, wording: str, why: str, fact: StoredFact | None, **values: str) -> Opening:
@@ -70,14 +77,16 @@ def _care(scene: Scene, key: str, wording: str, why: str, fact: StoredFact | Non
     return worded(scene, Purpose.CARE, key, wordings(scene, "checkins", wording), why, fact_id, **values)
 
 
-def _plain(scene: Scene, name: str, needs: list[str]) -> list[Opening]:
+def _plain(scene: Scene, name: str, topic: CareTopic) -> list[Opening]:
+    """It would be odd to ask how their health has been lately on the day that they first spoke of it."""
     facts = [
         fact
-        for attribute, _, topic in (need.partition(":") for need in needs)
+        for attribute, _, subject in (need.partition(":") for need in topic.needs)
         for fact in scene.usable(attribute)
-        if fact.key != "no" and topic in ("", fact.topic)
+        if fact.key != "no" and subject in ("", fact.topic)
+        if scene.days_since(fact.statements[0].at) >= min(topic.every_days // 2, _LONGEST_FIRST_WAIT_DAYS)
     ]
-    if needs and not facts:
+    if topic.needs and not facts:
         return []
     return [_care(scene, name, name, "It is time for this topic.", facts[-1] if facts else None)]
 

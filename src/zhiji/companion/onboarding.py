@@ -45,6 +45,10 @@ def asks_for(resources: Resources, name: str, question: str) -> bool:
     return found(phrasebooks(resources, "onboarding/signs"), f"asks_{name}", question)
 
 
+def has_sign(resources: Resources, name: str) -> bool:
+    return any(f"asks_{name}" in book.names() for book in phrasebooks(resources, "onboarding/signs"))
+
+
 def note_tool(resources: Resources, shard: Shard, kind: str | None, at: datetime) -> None:
     for name, step in steps(resources).items():
         if kind in step.tools and not (record := raised(shard, Purpose.STEP, name)).cued_at:
@@ -59,10 +63,12 @@ def note_talk(scene: Scene, folded: str) -> None:
 
 
 def settled(scene: Scene, name: str) -> StepStatus | None:
-    """Known or declined, and so never to be asked. A question that was passed over twice counts as declined."""
+    """Its status, if it is never to be asked again. A question that was passed over twice counts as declined."""
     step, record = steps(scene.resources)[name], raised(scene.shard, Purpose.STEP, name)
     if record.answers or _is_known(scene.shard, step):
         return StepStatus.KNOWN
+    if record.replied and not record.declined:
+        return StepStatus.ASKED
     return StepStatus.DECLINED if record.declined or record.times >= _MOST_ASKS else None
 
 

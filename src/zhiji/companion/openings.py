@@ -135,17 +135,16 @@ def _last_offered(scene: Scene, opening: Opening) -> float:
 
 def _covered_ground(situation: Situation) -> list[Cue]:
     statuses = {name: settled(situation, name) for name in steps(situation.resources)}
-    labels = {
-        status: [label for name in statuses if statuses[name] == status for label in _label(situation, name)]
-        for status in (StepStatus.KNOWN, StepStatus.DECLINED)
+    answered = [name for name, status in statuses.items() if status in (StepStatus.KNOWN, StepStatus.ASKED)]
+    declined = [name for name, status in statuses.items() if status == StepStatus.DECLINED]
+    bans = [stance.topic for stance in situation.shard.table(Stance) if stance.banned][-_LISTED_BANS:]
+    data = {
+        "known": _labels(situation, answered),
+        "avoided": _labels(situation, declined) + [excerpt(ban, _QUESTION_CHARACTERS) for ban in bans],
+        "asked": [excerpt(asked, _QUESTION_CHARACTERS) for asked in recent_questions(situation)[:_LISTED_QUESTIONS]],
     }
-    bans = [excerpt(stance.topic, _QUESTION_CHARACTERS) for stance in situation.shard.table(Stance) if stance.banned]
-    asked = [excerpt(question, _QUESTION_CHARACTERS) for question in recent_questions(situation)[:_LISTED_QUESTIONS]]
-    data = {"known": labels[StepStatus.KNOWN], "avoided": labels[StepStatus.DECLINED] + bans[-_LISTED_BANS:]}
-    if not asked and not any(data.values()):
-        return []
-    return [Cue("covered", "So that nothing is asked twice.", data | {"asked": asked})]
+    return [Cue("covered", "So that nothing is asked twice.", data)] if any(data.values()) else []
 
 
-def _label(scene: Scene, step: str) -> list[str]:
-    return wordings(scene, "onboarding", f"label_{step}")[:1]
+def _labels(scene: Scene, names: list[str]) -> list[str]:
+    return [next(iter(wordings(scene, "onboarding", f"label_{name}")), name) for name in names]

@@ -45,6 +45,7 @@ class Raised(Record, frozen=True, kw_only=True):
     asked_at: datetime | None = None
     times: int = 0
     answers: int = 0
+    replied: bool = False  # they said something to it, even if no fact could be read from that
     declined: bool = False
     wordings: tuple[int, ...] = ()  # oldest first
 

@@ -6,20 +6,22 @@ from datetime import timedelta
 from random import Random
 
 from zhiji.companion.fresh import fresh_items
-from zhiji.companion.interests import Taste, is_avoided, tastes
+from zhiji.companion.interests import UNTRIED_SCORE, Taste, is_avoided, tastes
 from zhiji.companion.raised import Opening, Purpose, raised, wording_id
 from zhiji.companion.situation import Scene
 from zhiji.companion.wording import filled
 from zhiji.memory.preferences import current_preferences
-from zhiji.records import Category, FreshItem, Suggestion
+from zhiji.records import FreshItem, Suggestion
 from zhiji.understand.reactions import Reaction
 from zhiji.understand.text import fold, mentions
 from zhiji.understand.topics import Form, Opener, topic_bank
 
 KNOWN_SHARE = 0.7
+_NEWS = "news"
 _JUST_RAISED = timedelta(days=3)
 _JUST_RAISED_WEIGHT = 0.05
 _UNTRIED_CATEGORY_WEIGHT = 3
+_MENTIONED_WEIGHT = 30
 _ASKED_FOR_WEIGHT = 20
 _FRESH_WEIGHT = 8
 _GENERAL_WEIGHT = 0.3
@@ -41,10 +43,11 @@ class Suggester:
         self._random = Random(f"{scene.user_id} {scene.at.timestamp()}")
         self._wish = current_preferences(scene.shard).get("opening")
         everything = list(tastes(scene).values())
-        self._open = [taste for taste in everything if taste.is_open(scene.now.date())]
+        self._open = [taste for taste in everything if taste.is_open(scene.now.date()) and self._is_topical(taste)]
         self._tried = {taste.category for taste in everything if taste.touches or taste.stance}
         self._appeal = _appeal(everything)
-        self._items = [(item, fold(item.title)) for item in fresh_items(scene) if not is_avoided(scene, item.title)]
+        titled = [(item, fold(item.title)) for item in fresh_items(scene) if not is_avoided(scene, item.title)]
+        self._items = [(item, title, list(self._bank.raised_in(title))) for item, title in titled]
 
     def next(self) -> Proposal | None:
         """Never the same topic twice. None when every topic is banned, resting or used."""
@@ -58,13 +61,21 @@ class Suggester:
                 return proposal
         return None
 
+    def _own_openers(self, taste: Taste) -> list[Opener]:
+        topic = self._bank.topic(taste.key, self._scene.language)
+        return topic.openers if topic else []
+
+    def _is_topical(self, taste: Taste) -> bool:
+        """The general openers suit only a topic that has come up."""
+        return bool(self._own_openers(taste) or taste.touches or (taste.stance and taste.stance.score is not None))
+
     def _weight(self, taste: Taste) -> float:
         weight = taste.score
         if not taste.is_known:
             weight = (0.05 + taste.score) ** 2 * (1 if taste.category in self._tried else _UNTRIED_CATEGORY_WEIGHT)
-            topic = self._bank.topic(taste.key, self._scene.language)
+            weight *= _MENTIONED_WEIGHT if taste.is_theirs and taste.score > UNTRIED_SCORE else 1
             # An angle that works is tried on other subjects.
-            weight *= max((self._appeal.get(opener.angle, 1) for opener in topic.openers), default=1) if topic else 1
+            weight *= max((self._appeal.get(opener.angle, 1) for opener in self._own_openers(taste)), default=1)
         asked_at = raised(self._scene.shard, Purpose.TOPIC, taste.key).asked_at
         if asked_at and self._scene.at - asked_at < _JUST_RAISED:
             return weight * _JUST_RAISED_WEIGHT
@@ -73,20 +84,18 @@ class Suggester:
     def _items_on(self, taste: Taste) -> list[FreshItem]:
         """An item that fits no topic is simply news."""
         items = []
-        for item, title in self._items:
-            keys = self._bank.raised_in(title)
-            is_news = not keys and taste.category == Category.CURRENT_AFFAIRS and taste.key == "news"
-            if is_news or taste.key in keys or mentions(title, fold(taste.name)):
+        for item, title, keys in self._items:
+            if taste.key in (keys or [_NEWS]) or mentions(title, fold(taste.name)):
                 items.append(item)
         return items
 
     def _ways_in(self, taste: Taste) -> list[tuple[Opener, FreshItem | None, float]]:
-        topic = self._bank.topic(taste.key, self._scene.language)
-        ways: list[tuple[Opener, FreshItem | None, float]] = [(o, None, 1) for o in (topic.openers if topic else [])]
+        own = self._own_openers(taste)
+        ways: list[tuple[Opener, FreshItem | None, float]] = [(opener, None, 1) for opener in own]
         for opener in self._bank.general(self._scene.language):
             if opener.form == Form.ITEM:
                 ways += [(opener, item, _FRESH_WEIGHT) for item in self._items_on(taste)]
-            elif taste.is_theirs if opener.form == Form.KNOWN else taste.is_known or not topic:
+            elif taste.is_theirs if opener.form == Form.KNOWN else taste.is_known or not own:
                 ways.append((opener, None, _GENERAL_WEIGHT))
         return ways
 

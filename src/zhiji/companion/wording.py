@@ -20,6 +20,12 @@ def wordings(scene: Scene, folder: str, name: str) -> list[str]:
     return languages.get(scene.language, {}).get(name) or languages[BASE_LANGUAGE].get(name, [])
 
 
+def likely_language(resources: Resources, zone: str) -> str:
+    """For someone who has not written yet."""
+    languages = _sentences(resources, "checkins").items()
+    return next((language for language, lists in languages if zone in lists.get("zones", ())), BASE_LANGUAGE)
+
+
 def filled(template: str, **values: str) -> str:
     try:
         return template.format_map(values)

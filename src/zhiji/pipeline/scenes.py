@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 
 from zhiji.companion.situation import Scene
-from zhiji.companion.templates import BASE_LANGUAGE
+from zhiji.companion.wording import likely_language
 from zhiji.memory.episodes import Timeline
 from zhiji.memory.facts import zone_of
 from zhiji.memory.preferences import current_preferences
@@ -18,8 +18,9 @@ _SAMPLE_CHARACTERS = 80
 
 
 def scene_of(core: Core, shard: Shard, user_id: str, at: datetime) -> Scene:
-    language = current_preferences(shard).get("language") or language_of(recent_words(shard, at)) or BASE_LANGUAGE
-    return Scene(core.settings, core.resources, shard, user_id, at, zone_of(shard, core.settings, at), language)
+    zone, wished = zone_of(shard, core.settings, at), current_preferences(shard).get("language")
+    language = wished or language_of(recent_words(shard, at)) or likely_language(core.resources, str(zone))
+    return Scene(core.settings, core.resources, shard, user_id, at, zone, language)
 
 
 def recent_words(shard: Shard, at: datetime) -> str:

@@ -49,6 +49,7 @@ class Topic:
 @dataclass(frozen=True, slots=True)
 class _Language:
     topics: dict[str, Topic]
+    pastimes: dict[Category, dict[str, str]] = field(default_factory=dict)  # words alone, by key
     general: list[Opener] = field(default_factory=list)  # for any topic, with its {name}
     angles: dict[str, str] = field(default_factory=dict)  # the pattern that shows each
     categories: dict[str, Category] = field(default_factory=dict)  # by the topic of a fact
@@ -58,6 +59,10 @@ class _Language:
 class Bank:
     def __init__(self, resources: Resources) -> None:
         self._languages = resources.load_all("topics", _Language)
+        for language in self._languages.values():
+            for category, pastimes in language.pastimes.items():
+                for key, words in pastimes.items():
+                    language.topics.setdefault(key, Topic(category, words.partition(",")[0], words, []))
         self.categories = {key: topic.category for one in self._languages.values() for key, topic in one.topics.items()}
         self._keys = {word: "" for one in self._languages.values() for word in _split(one.elsewhere)}
         for language in self._languages.values():
