@@ -2,7 +2,8 @@
 
 import json
 import os
-import re
+import threading
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,7 @@ Vector = NDArray[np.float32]
 
 _SENTENCE_ENDS = frozenset(".!?。;")
 _MAX_CHARACTERS_PER_TOKEN = 16
-_VISIBLE = re.compile(r"\S|$")
+_CROWDED_SECONDS = 1
 
 
 def unit(vector: Vector) -> Vector:
@@ -51,27 +52,6 @@ class TextEncoder(Protocol):
     def encode(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Encoding]: ...
 
 
-def _locate(text: str, pieces: list[str]) -> tuple[list[int], list[int]]:
-    """Where each token stands in the text, which the tokenizer does not report."""
-    starts, ends = [], []
-    cursor, slack = 0, 0
-    for piece in pieces:
-        word = piece.removeprefix("##").lstrip("▁")
-        if text[cursor : cursor + 1].isspace() and (visible := _VISIBLE.search(text, cursor)):
-            cursor = visible.start()
-        found = text.find(word, cursor, cursor + len(word) + slack)
-        if found < 0:  # An unknown or rewritten character: look further ahead for the next token.
-            slack = min(slack + 32, 1024)
-            starts.append(cursor)
-            ends.append(cursor)
-            continue
-        cursor = found + len(word)
-        slack = 0 if word else slack
-        starts.append(found)
-        ends.append(max(cursor, found + 1))
-    return starts, ends
-
-
 class Encoder:
     """Texts run one at a time, unpadded, so a text's vector never depends on what was encoded with it."""
 
@@ -80,8 +60,14 @@ class Encoder:
 
         self._folder = folder
         self._threads = threads or min(os.cpu_count() or 1, 4)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._first, self._last = self._tokenizer.encode("", padding=None).ids
+        self._cores = threading.Semaphore(self._threads)
+        self._callers: list[None] = []
+        self._crowded_until = 0.0
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "<s>" in a message is text.
+        self._first, self._last = self._tokenizer.encode("").ids
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
         self._scales = np.load(folder / "scales.npy")[:, None]
         self._positions = np.load(folder / "positions.npy")
@@ -91,12 +77,20 @@ class Encoder:
         self.dimensions: int = self._words.shape[1]
 
     def encode(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Encoding]:
-        if len(texts) <= 2 or self._threads == 1:
-            return [self._encode(text, max_tokens, self._shared_cores) for text in texts]
-        # A core for each text keeps them all busier than splitting each small product between them.
-        session = self._one_core
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(lambda text: self._encode(text, max_tokens, session), texts))
+        """A core for each text gets more done than splitting each small product, which only a lone caller gains by."""
+        if len(texts) > 2 and self._threads > 1:
+            session = self._one_core
+            with ThreadPoolExecutor(self._threads) as pool:
+                return list(pool.map(lambda text: self._encode(text, max_tokens, session), texts))
+        if self._callers:
+            self._crowded_until = time.monotonic() + _CROWDED_SECONDS
+        self._callers.append(None)
+        try:
+            is_alone = self._threads > 1 and time.monotonic() > self._crowded_until
+            session = self._shared_cores if is_alone else self._one_core
+            return [self._encode(text, max_tokens, session) for text in texts]
+        finally:
+            self._callers.pop()
 
     @cached_property
     def _shared_cores(self) -> Any:
@@ -118,31 +112,30 @@ class Encoder:
 
     def _encode(self, text: str, max_tokens: int | None, session: Any) -> Encoding:
         head = text[: max_tokens * _MAX_CHARACTERS_PER_TOKEN] if max_tokens else text
-        every_id = self._tokenizer.encode(
-            head, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
-        ).ids
-        ids = every_id[:max_tokens]
-        pieces = self._tokenizer.decode_tokens(ids)
-        passes = [self._run(ids[start:end], session) for start, end in self._windows(pieces)]
+        split = self._tokenizer.encode(head, add_special_tokens=False)
+        ids, offsets = split.ids[:max_tokens], split.offsets[:max_tokens]
+        starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+        passes = [self._run(ids[start:end], session) for start, end in self._windows(head, ends)]
         total = sum(states[0] * len(states) if self._pools_first_token else states.sum(axis=0) for states in passes)
         tokens = np.concatenate([states[1:-1] for states in passes])
-        complete = len(head) == len(text) and len(ids) == len(every_id)
-        return Encoding(unit(np.asarray(total)), tokens, *_locate(head, pieces), complete)
+        complete = len(head) == len(text) and len(ids) == len(split)
+        return Encoding(unit(np.asarray(total)), tokens, starts, ends, complete)
 
-    def _windows(self, pieces: list[str]) -> list[tuple[int, int]]:
+    def _windows(self, text: str, ends: list[int]) -> list[tuple[int, int]]:
         """Splits at a sentence's end where one falls in the second half of the model's window."""
         windows, start = [], 0
-        while len(pieces) - start > self._window:
+        while len(ends) - start > self._window:
             cuts = range(start + self._window, start + self._window // 2, -1)
-            end = next((cut for cut in cuts if pieces[cut - 1][-1:] in _SENTENCE_ENDS), cuts[0])
+            end = next((cut for cut in cuts if text[ends[cut - 1] - 1] in _SENTENCE_ENDS), cuts[0])
             windows.append((start, end))
             start = end
-        return [*windows, (start, len(pieces))]
+        return [*windows, (start, len(ends))]
 
     def _run(self, ids: list[int], session: Any) -> Vector:
         framed = np.array([self._first, *ids, self._last])
         embedded = self._words[framed] * self._scales[framed] + self._positions[: len(framed)]
-        states: Vector = session.run(None, {"embedded": embedded[None]})[0][0]
+        with self._cores:  # More passes than cores only evict each other's weights from the processor's cache.
+            states: Vector = session.run(None, {"embedded": embedded[None]})[0][0]
         return states
 
 
