@@ -55,9 +55,11 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
         context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
         claims = [claim for claim in core.reader.claims(passage, context) if claim.holds]
         for claim in claims or [_note(core, passage, text)]:
+            # Each of several is quoted alone, so that one can be hidden without the others.
+            quote = next(part for part in (claim.quote, claim.value, text) if part in text) if claims[1:] else text
             waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
             store_inferred(
-                core, shard, replace(claim, quote=text, confidence=_GUESS if waits else USABLE_CONFIDENCE), quoted, at
+                core, shard, replace(claim, quote=quote, confidence=_GUESS if waits else USABLE_CONFIDENCE), quoted, at
             )
     return True
 
