@@ -93,7 +93,7 @@ def http(store: Path) -> Iterator[Features]:
             "turn": lambda it: send("POST", "turns", json={"text": it.text}),
             "replied": lambda it: send("POST", "replies", json={"text": it.text}),
             "recall": lambda it: send("POST", "recall", json={"query": it.text}),
-            "facts": lambda it: send("GET", "facts"),
+            "facts": lambda it: send("GET", "memory/facts"),
             "people": lambda it: send("GET", "people"),
             "conversations": lambda it: send("GET", "conversations"),
             "nudge": lambda it: send("POST", "checkins/poll"),
