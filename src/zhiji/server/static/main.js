@@ -1,9 +1,9 @@
 // Signs in, then shows the view that the address names.
 
-import { api, hasKey, setKey } from "./lib/api.js";
+import { api, ApiError, hasKey, setKey } from "./lib/api.js";
 import { h } from "./lib/dom.js";
 import { describeError, t } from "./lib/i18n.js";
-import { applyTheme, onRedraw, state } from "./lib/state.js";
+import { applyTheme, dropChat, onRedraw, state } from "./lib/state.js";
 import { watchCheckIns } from "./parts/checkin-watch.js";
 import { closeDialogs } from "./parts/dialog.js";
 import { shell } from "./parts/shell.js";
@@ -36,6 +36,7 @@ function takeKeyFromLink() {
   const key = new URLSearchParams(location.hash.slice(1)).get("key");
   if (!key) return;
   setKey(key);
+  dropChat();
   history.replaceState(null, "", location.pathname); // Keeps the key out of bookmarks and screenshots.
 }
 
@@ -78,7 +79,9 @@ async function navigate() {
 }
 
 // Whatever a click sets off may simply throw: this is where the person hears of it.
-addEventListener("unhandledrejection", ({ reason }) => {
+addEventListener("unhandledrejection", (event) => {
+  const { reason } = event;
+  if (reason instanceof ApiError) event.preventDefault(); // Only a fault of the page's own belongs in the console.
   if (reason.code === "unauthorized") draw();
   else toast(describeError(reason));
 });

@@ -38,7 +38,7 @@ const json = (method) => async (route, body) => (await send(method, route, body)
 /** Every item of a paged list. */
 async function all(route, query = {}) {
   let items = [];
-  for (let offset = 0; offset !== null; ) {
+  for (let offset = 0; offset !== null;) {
     const page = await api.get(`${route}?${new URLSearchParams({ ...query, offset, limit: LARGEST_PAGE })}`);
     items = items.concat(page.items ?? page.facts);
     offset = page.next_offset;

@@ -34,7 +34,11 @@ export function birthday(value) {
   if (!matched) return value;
   if (lunar) return t.people.lunar(Number(month), Number(day), year);
   const leapYear = 2000;
-  return formatted(new Date(year ?? leapYear, month - 1, day), { year: year && "numeric", month: "long", day: "numeric" });
+  return formatted(new Date(year ?? leapYear, month - 1, day), {
+    year: year && "numeric",
+    month: "long",
+    day: "numeric",
+  });
 }
 
 const labelled = (labels, name) => capitalised(labels[name]?.[language] ?? name.replaceAll("_", " "));
@@ -54,6 +58,8 @@ export function factValue({ attribute, value }) {
   if (attribute === "timezone") return value.replaceAll("_", " ");
   return Object.hasOwn(t.values, value) ? t.values[value] : value;
 }
+
+export const factLine = (fact) => `${factLabel(fact)}${t.colon}${factValue(fact)}`;
 
 export function moodName({ label, strain }) {
   const feelings = label === "neutral" && strain.length ? strain : [label, ...strain];

@@ -86,7 +86,7 @@ function list(lines, depth) {
   const [, indent, start] = lines[0].match(ITEM);
   const isSibling = (match) => match && match[1].length <= indent.length + 1 && !match[2] === !start;
   const items = [];
-  for (let match; isSibling((match = lines[0]?.match(ITEM))); ) {
+  for (let match; isSibling((match = lines[0]?.match(ITEM)));) {
     const first = lines.shift().slice(match[0].length);
     const rest = takeWhile(lines, (line) => !line.trim() || line.startsWith(`${indent}  `));
     const outdented = rest.map((line) => line.slice(Math.min(match[0].length, line.search(/\S|$/))));
@@ -97,9 +97,24 @@ function list(lines, depth) {
 
 function table(lines) {
   const [head, , ...body] = takeWhile(lines, (line) => line.includes("|"));
-  const cells = (line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-  const row = (line, tag) => h("tr", cells(line).map((cell) => h(tag, inline(cell.trim()))));
-  return h("table", h("thead", row(head, "th")), h("tbody", body.map((line) => row(line, "td"))));
+  const cells = (line) =>
+    line
+      .trim()
+      .replace(/^\||\|$/g, "")
+      .split(/(?<!\\)\|/);
+  const row = (line, tag) =>
+    h(
+      "tr",
+      cells(line).map((cell) => h(tag, inline(cell.trim()))),
+    );
+  return h(
+    "table",
+    h("thead", row(head, "th")),
+    h(
+      "tbody",
+      body.map((line) => row(line, "td")),
+    ),
+  );
 }
 
 function paragraph(lines) {
@@ -107,7 +122,13 @@ function paragraph(lines) {
   return h("p", inline(own.join("\n")));
 }
 
-const READERS = [[FENCE, codeBlock], [HEADING, heading], [RULE, rule], [QUOTE, quote], [ITEM, list]];
+const READERS = [
+  [FENCE, codeBlock],
+  [HEADING, heading],
+  [RULE, rule],
+  [QUOTE, quote],
+  [ITEM, list],
+];
 
 function readerFor(line, next = "") {
   const reader = READERS.find(([pattern]) => pattern.test(line))?.[1];

@@ -1,9 +1,12 @@
 // What the views share.
 
 const THEME = "zhiji.theme";
+const NO_CHAT = { session: null, draft: "", unread: false };
 
 /** `me` and `labels` are the server's answers. The rest outlives a visit to another view, but not a reload. */
-export const state = { me: null, labels: null, session: null, draft: "", unread: false };
+export const state = { me: null, labels: null, ...NO_CHAT };
+
+export const dropChat = () => Object.assign(state, NO_CHAT);
 
 let draw;
 

@@ -19,12 +19,22 @@ export function lineChart(name, points, ticks) {
     return svg("line.trend", { x1: x(from), y1: y(from), x2: x(to), y2: y(to) });
   });
   const r = points.length > MOST_DOTS ? 2 : 4;
-  const dots = points.map((point) => svg("circle", { cx: x(point), cy: y(point), r }, svg("title", `${date(point.at)} ${point.text}`)));
+  const dots = points.map((point) =>
+    svg("circle", { cx: x(point), cy: y(point), r }, svg("title", `${date(point.at)} ${point.text}`)),
+  );
   const dates = [...new Set([first, (first + last) / 2, last].map(date))];
   return h(
     "figure.chart",
-    h("div.scale", { "aria-hidden": true }, ticks.map(([, label]) => h("span", label))),
+    h(
+      "div.scale",
+      { "aria-hidden": true },
+      ticks.map(([, label]) => h("span", label)),
+    ),
     svg("svg", { role: "img", "aria-label": t.chartOf(name, date(first), date(last)) }, grid, line, dots),
-    h("div.dates", { "aria-hidden": true }, dates.map((day) => h("span", day))),
+    h(
+      "div.dates",
+      { "aria-hidden": true },
+      dates.map((day) => h("span", day)),
+    ),
   );
 }

@@ -14,7 +14,9 @@ export async function checkInSettings() {
   const clock = (name) => input(name, { type: "time", required: true, value: status[name].slice(0, "00:00".length) });
 
   async function setEnabled(isOn) {
-    await (isOn ? api.post("/checkins/enable", { timezone: status.timezone ? null : zone.value }) : api.post("/checkins/disable"));
+    await (isOn
+      ? api.post("/checkins/enable", { timezone: status.timezone ? null : zone.value })
+      : api.post("/checkins/disable"));
     await redraw();
   }
 
@@ -25,12 +27,20 @@ export async function checkInSettings() {
     toast(t.saved);
   }
 
-  const limit = select("daily_limit", LIMITS.map((count) => [count, t.checkins.times(count)]), status.daily_limit);
+  const limit = select(
+    "daily_limit",
+    LIMITS.map((count) => [count, t.checkins.times(count)]),
+    status.daily_limit,
+  );
   return [
     toggle("checkins", t.checkins.allow, t.checkins.allowText, status.enabled, setEnabled),
     form(
       save,
-      h("div.columns", field(t.checkins.quietFrom, clock("quiet_from")), field(t.checkins.quietUntil, clock("quiet_until"))),
+      h(
+        "div.columns",
+        field(t.checkins.quietFrom, clock("quiet_from")),
+        field(t.checkins.quietUntil, clock("quiet_until")),
+      ),
       h("div.columns", field(t.checkins.limit, limit), field(t.checkins.timezone, zone)),
       actions(submit(t.checkins.save, "plain")),
     ),

@@ -9,7 +9,7 @@ import { toast } from "./toast.js";
 const POLL_MS = 15_000;
 
 /** An open chat takes the event and shows the check-in. Anywhere else, the person is told that one has come. */
-export function deliver(checkIn) {
+function deliver(checkIn) {
   const chat = document.getElementById("chat");
   if (chat) return chat.dispatchEvent(new CustomEvent("checkin", { detail: checkIn }));
   Object.assign(state, { unread: true, session: null });

@@ -10,7 +10,11 @@ const IME_KEY_CODE = 229;
 export function composer(send) {
   const hasKeyboard = matchMedia("(pointer: fine)").matches;
   const attributes = { id: "message", rows: 1, "aria-label": t.chat.message, placeholder: t.chat.placeholder };
-  const box = h("textarea", { ...attributes, autofocus: hasKeyboard, onkeydown, oninput: () => write(box.value) }, state.draft);
+  const box = h(
+    "textarea",
+    { ...attributes, autofocus: hasKeyboard, onkeydown, oninput: () => write(box.value) },
+    state.draft,
+  );
   const control = h("button.button.round.primary");
   const element = h("form.composer", { onsubmit }, box, control);
   let sending = null;

@@ -24,7 +24,11 @@ export function openDialog(heading, ...content) {
   const dialog = h(
     "dialog",
     { "aria-label": heading, onkeydown: keepFocus, onclose: () => dialog.remove() },
-    h("header", h("h2", heading), iconButton("close", t.close, () => dialog.close())),
+    h(
+      "header",
+      h("h2", heading),
+      iconButton("close", t.close, () => dialog.close()),
+    ),
     h("div.stack", content),
   );
   document.body.append(dialog);
@@ -39,7 +43,10 @@ export function ask({ heading, content, verb = t.save, look, onSubmit }) {
     closeDialogs();
     await redraw();
   }
-  const buttons = actions(button(t.cancel, () => dialog.close()), submit(verb, look));
+  const buttons = actions(
+    button(t.cancel, () => dialog.close()),
+    submit(verb, look),
+  );
   const dialog = openDialog(heading, form(finish, content, buttons));
 }
 

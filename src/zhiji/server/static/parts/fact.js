@@ -6,11 +6,16 @@ import { date, dayAndTime, factLabel, factValue, joined, localDate, percent } fr
 import { t } from "../lib/i18n.js";
 import { redraw } from "../lib/state.js";
 import { ask, confirmErasure, openDialog } from "./dialog.js";
-import { field, input, toggle } from "./forms.js";
+import { choices, field, input, toggle } from "./forms.js";
 import { actions, button, details, hint, section } from "./widgets.js";
 
+const YES_OR_NO = ["yes", "no"];
+
 /** A guess from a tool call rests on evidence, which is not the person's own words. */
-export const quoteOf = ({ quote, source }) => quote && hint(source === "inferred" ? quote : t.quoted(quote));
+export function quoteOf({ quote, value, source }) {
+  if (source === "manual" && quote === value) return null;
+  return quote && hint(source === "inferred" ? quote : t.quoted(quote));
+}
 
 export function addFact() {
   const text = input("text", { required: true, autofocus: true, placeholder: t.facts.example });
@@ -19,7 +24,10 @@ export function addFact() {
 }
 
 function editFact(fact, route) {
-  const content = field(factLabel(fact), input("value", { required: true, autofocus: true, value: fact.value }));
+  const answers = YES_OR_NO.map((value) => [value, t.values[value]]);
+  const content = YES_OR_NO.includes(fact.value)
+    ? choices("value", factLabel(fact), answers, fact.value)
+    : field(factLabel(fact), input("value", { required: true, autofocus: true, value: fact.value }));
   ask({ heading: t.edit, content, onSubmit: (values) => api.patch(route, values) });
 }
 

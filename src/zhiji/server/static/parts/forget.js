@@ -12,7 +12,11 @@ import { hint, longList, section, setting } from "./widgets.js";
 const FIRST_SHOWN = 8;
 
 const listed = (heading, items, line) =>
-  items.length > 0 && section(heading(items.length), longList("ul.lines", items, (item) => h("li", line(item)), FIRST_SHOWN));
+  items.length > 0 &&
+  section(
+    heading(items.length),
+    longList("ul.lines", items, (item) => h("li", line(item)), FIRST_SHOWN),
+  );
 
 async function preview({ about }) {
   const { facts, messages, other, similar } = await api.post("/forget", { about, preview: true });
@@ -34,6 +38,15 @@ async function preview({ about }) {
 }
 
 export function forgetForm() {
-  const subject = input("about", { id: "forget", required: true, "aria-label": t.forget.name, placeholder: t.forget.example });
-  return form(preview, setting(t.forget.name, t.forget.text), h("div.toolbar", subject, submit(t.forget.preview, "plain")));
+  const subject = input("about", {
+    id: "forget",
+    required: true,
+    "aria-label": t.forget.name,
+    placeholder: t.forget.example,
+  });
+  return form(
+    preview,
+    setting(t.forget.name, t.forget.text),
+    h("div.toolbar", subject, submit(t.forget.preview, "plain")),
+  );
 }

@@ -4,7 +4,8 @@ import { h } from "../lib/dom.js";
 import { describeError } from "../lib/i18n.js";
 import { hint } from "./widgets.js";
 
-export const field = (label, control, help) => h("div.field", h("label", h("span", label), control), help && hint(help));
+export const field = (label, control, help) =>
+  h("div.field", h("label", h("span", label), control), help && hint(help));
 
 export const input = (name, attributes = {}) => h("input", { name, autocomplete: "off", ...attributes });
 
@@ -15,12 +16,22 @@ export const checkbox = (name, label, checked = false) =>
 
 /** `options` are pairs of value and label. */
 export const select = (name, options, chosen, attributes = {}) =>
-  h("select", { name, ...attributes }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    { name, ...attributes },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 /** Radio buttons that look like pills. `options` are pairs of value and label. */
 export function choices(name, legend, options, chosen, onChoose = () => {}) {
   const radio = (value) =>
-    input(name, { type: "radio", id: `${name}-${value}`, value, checked: value === chosen, onchange: () => onChoose(value) });
+    input(name, {
+      type: "radio",
+      id: `${name}-${value}`,
+      value,
+      checked: value === chosen,
+      onchange: () => onChoose(value),
+    });
   const pills = options.map(([value, text]) => h("label.pill", radio(value), text));
   return h("fieldset.choices", h("legend", legend), h("div.pills", pills));
 }
@@ -62,5 +73,9 @@ export function form(onSubmit, ...content) {
 export function timeZoneSelect(known) {
   const chosen = known ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = [...new Set([chosen, ...Intl.supportedValuesOf("timeZone")])].sort();
-  return select("timezone", zones.map((zone) => [zone, zone.replaceAll("_", " ")]), chosen);
+  return select(
+    "timezone",
+    zones.map((zone) => [zone, zone.replaceAll("_", " ")]),
+    chosen,
+  );
 }

@@ -27,7 +27,10 @@ async function upload(file) {
     count.textContent = t.importing.progress(number(done), number(total));
   }
   try {
-    fill(outcome, summary(await api.stream(path`/import/stream?name=${file.name}`, file, { progress }, stopping.signal)));
+    fill(
+      outcome,
+      summary(await api.stream(path`/import/stream?name=${file.name}`, file, { progress }, stopping.signal)),
+    );
     bar.value = 1;
   } catch (error) {
     fill(outcome, h("p.problem", describeError(error)));

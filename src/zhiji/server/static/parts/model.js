@@ -9,7 +9,7 @@ import { actions, button, details, hint } from "./widgets.js";
 const PROVIDERS = {
   ollama: { url: "http://localhost:11434/v1", example: "qwen3:8b" },
   openai: { url: "https://api.openai.com/v1", example: "gpt-4o-mini" },
-  deepseek: { url: "https://api.deepseek.com/v1", example: "deepseek-chat" },
+  deepseek: { url: "https://api.deepseek.com/v1", example: "deepseek-v4-flash" },
   other: { url: "", example: "" },
 };
 
@@ -26,7 +26,13 @@ async function test(model, status) {
 
 function fixedModel(saved, status) {
   const facts = details([t.model.url, saved.url], [t.model.name, saved.name]);
-  return form(() => test(undefined, status), facts, hint(t.model.fixed), actions(submit(t.model.test, "plain")), status);
+  return form(
+    () => test(undefined, status),
+    facts,
+    hint(t.model.fixed),
+    actions(submit(t.model.test, "plain")),
+    status,
+  );
 }
 
 /** `onChange` is called once a model has been saved or removed. */

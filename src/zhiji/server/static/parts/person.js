@@ -2,7 +2,16 @@
 
 import { api, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { attributeName, birthday, date, localDate, number, personName, relationshipName, relativeDay } from "../lib/format.js";
+import {
+  attributeName,
+  birthday,
+  date,
+  localDate,
+  number,
+  personName,
+  relationshipName,
+  relativeDay,
+} from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { measure } from "../lib/measures.js";
 import { state } from "../lib/state.js";
@@ -29,20 +38,30 @@ function growthChart(person, attribute) {
   const drawn = points.filter((point) => point.value);
   const values = drawn.map((point) => point.value);
   const [low, high] = [Math.floor(Math.min(...values)), Math.floor(Math.max(...values)) + 1];
-  const ticks = [low, (low + high) / 2, high].map((value) => [value, `${number(value)} ${UNITS[attribute]}`]);
+  const step = Math.ceil((high - low) / 2);
+  const ticks = [low, low + step, low + 2 * step].map((value) => [value, `${number(value)} ${UNITS[attribute]}`]);
   return section(
     attributeName(attribute),
     drawn.length > 1 && lineChart(attributeName(attribute), drawn, ticks),
-    h("ul.tags", points.map(({ at, text }) => h("li", `${date(at)}${t.colon}${text}`))),
+    h(
+      "ul.tags",
+      points.map(({ at, text }) => h("li", `${date(at)}${t.colon}${text}`)),
+    ),
   );
 }
 
 function addMeasurement(person) {
   const content = [
-    h("div.columns", Object.keys(UNITS).map((name) => field(attributeName(name), input(name, { placeholder: t.people.examples[name] })))),
+    h(
+      "div.columns",
+      Object.keys(UNITS).map((name) =>
+        field(attributeName(name), input(name, { placeholder: t.people.examples[name] })),
+      ),
+    ),
     field(t.people.measuredOn, input("day", { type: "date" }), t.people.measuredHelp),
   ];
-  const onSubmit = ({ day, ...values }) => api.patch(routeOf(person), { ...changed(values), at: day ? localDate(day) : null });
+  const onSubmit = ({ day, ...values }) =>
+    api.patch(routeOf(person), { ...changed(values), at: day ? localDate(day) : null });
   ask({ heading: t.people.measure, content, onSubmit });
 }
 
@@ -51,17 +70,23 @@ export function editPerson(person) {
   const options = [...relationships].map((name) => [name, relationshipName(name)]);
   const text = (name, attributes) => field(attributeName(name), input(name, { value: person?.[name], ...attributes }));
   const content = [
-    h("div.columns", text("name", { autofocus: true }), field(attributeName("relationship"), select("relationship", options))),
+    h(
+      "div.columns",
+      text("name", { autofocus: true }),
+      field(attributeName("relationship"), select("relationship", options)),
+    ),
     text("birthday", { placeholder: t.people.examples.birthday }),
     h("div.columns", text("phone", { type: "tel" }), text("email", { type: "email" })),
     field(t.people.addNote, input("note")),
   ];
-  const onSubmit = (values) => (person ? api.patch(routeOf(person), changed(values, person)) : api.post("/people", changed(values)));
+  const onSubmit = (values) =>
+    person ? api.patch(routeOf(person), changed(values, person)) : api.post("/people", changed(values));
   ask({ heading: person ? t.edit : t.people.add, content, onSubmit });
 }
 
 export function openPerson(person) {
-  const erase = () => confirmErasure(t.people.delete(personName(person)), t.people.deleteText, () => api.delete(routeOf(person)));
+  const erase = () =>
+    confirmErasure(t.people.delete(personName(person)), t.people.deleteText, () => api.delete(routeOf(person)));
   openDialog(
     personName(person),
     details(
@@ -74,6 +99,10 @@ export function openPerson(person) {
       [t.people.notes, lines(person.notes)],
     ),
     Object.keys(UNITS).map((attribute) => growthChart(person, attribute)),
-    actions(button(t.edit, () => editPerson(person)), button(t.people.measure, () => addMeasurement(person)), button(t.delete, erase, "danger")),
+    actions(
+      button(t.edit, () => editPerson(person)),
+      button(t.people.measure, () => addMeasurement(person)),
+      button(t.delete, erase, "danger"),
+    ),
   );
 }

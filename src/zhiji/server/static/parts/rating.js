@@ -1,9 +1,9 @@
 import { api, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { ask } from "./dialog.js";
-import { choices } from "./forms.js";
-import { button, hint, iconButton } from "./widgets.js";
+import { openDialog } from "./dialog.js";
+import { choices, form, submit } from "./forms.js";
+import { actions, button, hint, iconButton } from "./widgets.js";
 
 const SCALE = [1, 2, 3, 4, 5];
 const [WORST, MIDDLE, BEST] = [1, 3, 5];
@@ -27,12 +27,15 @@ export function ratingButtons(replyId, scores = {}) {
 
   function rateInDetail() {
     const options = SCALE.map((score) => [score, score]);
-    const aspects = Object.entries(t.rating.aspects).map(([name, label]) => choices(name, label, options, scores[name]));
+    const aspects = Object.entries(t.rating.aspects).map(([name, label]) =>
+      choices(name, label, options, scores[name]),
+    );
     async function onSubmit(values) {
       const given = Object.entries(values).map(([name, score]) => [name, Number(score)]);
-      if (given.length) await api.put(route, Object.fromEntries(given));
+      if (given.length) show((await api.put(route, Object.fromEntries(given))).scores);
+      dialog.close();
     }
-    ask({ heading: t.rating.heading, content: [hint(t.rating.scale), aspects], onSubmit });
+    const dialog = openDialog(t.rating.heading, form(onSubmit, hint(t.rating.scale), aspects, actions(submit(t.save))));
   }
 
   show(scores);

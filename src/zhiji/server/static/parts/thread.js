@@ -2,7 +2,7 @@
 
 import { api, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { dayAndTime, factLabel, factValue, joined } from "../lib/format.js";
+import { dayAndTime, factLine, joined } from "../lib/format.js";
 import { describeError, t } from "../lib/i18n.js";
 import { markdown } from "../lib/markdown.js";
 import { icon } from "./icons.js";
@@ -14,7 +14,7 @@ const SHOWN_AT_ONCE = 100;
 const PAUSE_MS = 10 * 60_000;
 
 function learntNote(fact) {
-  const words = `${factLabel(fact)}${t.colon}${factValue(fact)}`;
+  const words = factLine(fact);
   const verb = h("span.verb", { tabindex: -1 }, fact.needs_confirmation ? t.chat.guessed : t.chat.learnt);
   async function reject() {
     await api.post(path`/memory/facts/${fact.id}/reject`);
@@ -44,6 +44,7 @@ function pastMessage({ id, role, text }, isAnswered, facts, scores) {
 
 export class Thread {
   #greeting;
+  #lastLoaded;
   #log = h("div.log", { role: "log", "aria-label": t.chat.messages });
   element = h("div.thread", this.#log);
 
@@ -52,6 +53,7 @@ export class Thread {
   }
 
   show(messages, facts, ratings, count = SHOWN_AT_ONCE) {
+    this.#lastLoaded = messages.at(-1)?.id;
     const learnt = Map.groupBy(facts, (fact) => fact.message_id);
     const scores = new Map(ratings.map((rating) => [rating.reply_id, rating.scores]));
     const rows = messages.slice(-count).map((message, index, shown) => {
@@ -68,9 +70,20 @@ export class Thread {
     fill(this.#log, earlier, rows.length ? rows : this.#greeting);
   }
 
+  /** One that was queued before the conversation was loaded is in it already. */
   addCheckIn({ id, text, at }) {
+    if (id === this.#lastLoaded) return;
     const when = h("p.when", joined(t.chat.checkIn, dayAndTime(at)));
-    this.#add(when, reply(prose(text), tools(whyButton(() => explainMessage(id)), ratingButtons(id))));
+    this.#add(
+      when,
+      reply(
+        prose(text),
+        tools(
+          whyButton(() => explainMessage(id)),
+          ratingButtons(id),
+        ),
+      ),
+    );
   }
 
   /** Sends a message and streams its reply. Throws only when the message itself was not taken. */

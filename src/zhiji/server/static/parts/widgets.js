@@ -41,7 +41,10 @@ export const setting = (name, text, control) => h("div.setting", h("div", h("str
 
 /** Leaves out the pairs that have no value. */
 export const details = (...pairs) =>
-  h("dl.details", pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+  h(
+    "dl.details",
+    pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 /** A list that shows `first` items, and more on request. */
 export function longList(selector, items, row, first = BATCH) {

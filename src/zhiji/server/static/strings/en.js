@@ -61,8 +61,14 @@ export default {
   },
   welcome: {
     title: "An assistant that gets to know you",
-    what: ["What is remembered", "Your conversations, your mood, and what lasts: your tastes, plans, health and the people you mention."],
-    where: ["Where it is kept", "Encrypted, in this server’s own store. If a chat model is connected, it sees your messages and the memories that bear on them."],
+    what: [
+      "What is remembered",
+      "Your conversations, your mood, and what lasts: your tastes, plans, health and the people you mention.",
+    ],
+    where: [
+      "Where it is kept",
+      "Encrypted, in this server’s own store. If a chat model is connected, it sees your messages and the memories that bear on them.",
+    ],
     yours: ["You have the last word", "See, correct, export or erase any of it, whenever you like."],
     checkins: "Zhiji may check in on me now and then, never during quiet hours",
     agree: "Yes, remember me",
@@ -128,7 +134,8 @@ export default {
     sections: { safety: "Always kept in mind", fact: "Something Zhiji knows", episode: "From an earlier message" },
     brief: "The exact brief",
     briefLead: "This is what a chat model is given along with your message.",
-    checkIn: "Zhiji wrote first here, choosing by the time of day and what it knows of you. Check-ins are set in Controls.",
+    checkIn:
+      "Zhiji wrote first here, choosing by the time of day and what it knows of you. Check-ins are set in Controls.",
     gone: "This is no longer kept. Only recent replies can be explained, and only until something is forgotten or hidden.",
   },
   rating: {
@@ -137,12 +144,24 @@ export default {
     more: "Rate",
     heading: "Rate this reply",
     scale: "1 is poor and 5 is excellent. Skip any you like.",
-    aspects: { overall: "Overall", empathy: "Understood me", comfort: "Comforting", personalisation: "Personal", naturalness: "Natural" },
+    aspects: {
+      overall: "Overall",
+      empathy: "Understood me",
+      comfort: "Comforting",
+      personalisation: "Personal",
+      naturalness: "Natural",
+    },
   },
   completeness: {
     heading: "Getting to know you",
     lead: "Zhiji may ask about these, one at a time. You never have to answer.",
-    steps: { name: "Your name", has_children: "Children", health: "Health", contacts: "People close to you", birthday: "Birthday" },
+    steps: {
+      name: "Your name",
+      has_children: "Children",
+      health: "Health",
+      contacts: "People close to you",
+      birthday: "Birthday",
+    },
     statuses: { known: "known", declined: "you’d rather not say", asked: "asked", open: "not yet", waiting: "later" },
   },
   guesses: {
@@ -186,7 +205,7 @@ export default {
     deleteText: "It is erased for good, and its words are cut from your saved messages.",
   },
   people: {
-    heading: "The people in your life",
+    heading: "Your people",
     add: "Add someone",
     empty: "Nobody here yet",
     emptyText: "Mention family or friends in chat, and Zhiji keeps track of them and their birthdays.",
@@ -273,7 +292,7 @@ export default {
   forget: {
     name: "Forget a subject",
     text: "You see what would be erased before anything is.",
-    example: "A name, a place, a topic",
+    example: "A name or a topic",
     preview: "Preview",
     heading: (subject) => `Forget “${subject}”`,
     lead: "This will be erased for good.",

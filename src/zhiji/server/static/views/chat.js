@@ -1,7 +1,7 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { state } from "../lib/state.js";
+import { redraw, state } from "../lib/state.js";
 import { composer } from "../parts/composer.js";
 import { conversationList, newSession } from "../parts/conversations.js";
 import { closeDialogs, openDialog } from "../parts/dialog.js";
@@ -45,7 +45,10 @@ class Chat {
         "header",
         title(t.nav.chat),
         button(t.chat.ask, () => this.#askMe(), "quiet"),
-        h("span.narrow", iconButton("clock", t.chat.past, () => openDialog(t.chat.past, this.#list()))),
+        h(
+          "span.narrow",
+          iconButton("clock", t.chat.past, () => openDialog(t.chat.past, this.#list())),
+        ),
         iconButton("plus", t.chat.new, () => this.#open(newSession())),
       ),
       this.#thread.element,
@@ -76,7 +79,8 @@ class Chat {
   async #open(session) {
     state.session = session;
     closeDialogs();
-    for (const row of this.#sidebar.querySelectorAll("[data-session]")) row.ariaCurrent = row.dataset.session === session;
+    for (const row of this.#sidebar.querySelectorAll("[data-session]"))
+      row.ariaCurrent = row.dataset.session === session;
     const isKnown = this.#conversations.some((conversation) => conversation.session === session);
     const lists = [["/messages", { session }], ["/memory/facts"], ["/ratings"]];
     const [messages, facts, ratings] = await Promise.all(lists.map((list) => (isKnown ? api.all(...list) : [])));
@@ -85,7 +89,8 @@ class Chat {
 
   async #send(text, signal) {
     await this.#thread.exchange(text, state.session, signal);
-    this.#catchUp();
+    if (this.element.isConnected) this.#catchUp();
+    else if (document.getElementById("chat")) redraw(); // They left and came back while the reply was being written.
   }
 
   /** A message can itself pause or resume learning. */

@@ -1,7 +1,7 @@
 import { api, dropKey } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { redraw, state } from "../lib/state.js";
+import { dropChat, redraw, state } from "../lib/state.js";
 import { languageChoice, themeChoice } from "../parts/appearance.js";
 import { checkInSettings } from "../parts/checkin-settings.js";
 import { ask, confirmErasure } from "../parts/dialog.js";
@@ -36,10 +36,16 @@ function eraseEverything() {
   understood.control.required = true;
   async function onSubmit() {
     await api.post("/erase");
-    Object.assign(state, { session: null, draft: "", unread: false });
+    dropChat();
     toast(t.data.erased);
   }
-  ask({ heading: t.data.erase, content: [h("p", t.data.eraseText), understood], verb: t.data.erase, look: "danger", onSubmit });
+  ask({
+    heading: t.data.erase,
+    content: [h("p", t.data.eraseText), understood],
+    verb: t.data.erase,
+    look: "danger",
+    onSubmit,
+  });
 }
 
 function signOut() {
@@ -59,7 +65,11 @@ export async function controlsView() {
     "div.page",
     h("header", title(t.nav.controls), hint(t.controls.lead)),
     !model_connected && model,
-    card(t.controls.memory, toggle("learning", t.controls.learn, t.controls.learnText, standing.learning, setLearning), forgetForm()),
+    card(
+      t.controls.memory,
+      toggle("learning", t.controls.learn, t.controls.learnText, standing.learning, setLearning),
+      forgetForm(),
+    ),
     card(t.checkins.heading, checkIns),
     card(
       t.data.heading,

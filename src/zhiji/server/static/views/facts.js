@@ -18,10 +18,19 @@ addEventListener("hashchange", () => Object.assign(filter, { query: "", kind: ""
 
 function completenessCard({ share, steps }) {
   const step = ([name, status]) =>
-    h("li", { "data-status": status }, joined(t.completeness.steps[name] ?? name.replaceAll("_", " "), t.completeness.statuses[status]));
+    h(
+      "li",
+      { "data-status": status },
+      joined(t.completeness.steps[name] ?? name.replaceAll("_", " "), t.completeness.statuses[status]),
+    );
   return h(
     "details.card.completeness",
-    h("summary", h("span", t.completeness.heading), h("progress", { value: share, "aria-hidden": true }), percent(share)),
+    h(
+      "summary",
+      h("span", t.completeness.heading),
+      h("progress", { value: share, "aria-hidden": true }),
+      percent(share),
+    ),
     hint(t.completeness.lead),
     h("ul.tags", Object.entries(steps).map(step)),
   );
@@ -90,8 +99,21 @@ async function browser(facts) {
     return show();
   }
   const prompt = t.facts.search(number(facts.length));
-  const search = input("q", { type: "search", value: filter.query, maxlength: 200, "aria-label": prompt, placeholder: prompt, oninput });
-  const kinds = choices("kind", t.facts.kind, [["", t.facts.all], ...Object.entries(t.facts.kinds)], filter.kind, chooseKind);
+  const search = input("q", {
+    type: "search",
+    value: filter.query,
+    maxlength: 200,
+    "aria-label": prompt,
+    placeholder: prompt,
+    oninput,
+  });
+  const kinds = choices(
+    "kind",
+    t.facts.kind,
+    [["", t.facts.all], ...Object.entries(t.facts.kinds)],
+    filter.kind,
+    chooseKind,
+  );
   await show();
   return [h("div.toolbar", search, addButton()), h("div.filters", kinds), results];
 }
@@ -100,7 +122,8 @@ const addButton = () => button([icon("plus"), t.facts.add], addFact, "primary", 
 
 export async function factsView() {
   const [facts, completeness] = await Promise.all([api.all("/memory/facts"), api.get("/completeness")]);
-  const { guesses = [], known } = Object.groupBy(facts.reverse(), (fact) => (fact.needs_confirmation ? "guesses" : "known"));
+  const ownFirst = facts.reverse().sort((a, b) => Boolean(a.person_id) - Boolean(b.person_id));
+  const { guesses = [], known } = Object.groupBy(ownFirst, (fact) => (fact.needs_confirmation ? "guesses" : "known"));
   return h(
     "div.stack",
     completenessCard(completeness),

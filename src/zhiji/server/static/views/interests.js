@@ -23,18 +23,27 @@ function interestRow({ topic, category, score }) {
     "li.setting.interest",
     h("div", h("strong", capitalised(topic)), h("small", t.interests.categories[category] ?? category)),
     h("progress", { value: score, "aria-label": t.interests.strength }),
-    actions(topicButton(t.interests.rest, "/interests/rest", topic), topicButton(t.interests.avoid, "/interests/ban", topic)),
+    actions(
+      topicButton(t.interests.rest, "/interests/rest", topic),
+      topicButton(t.interests.avoid, "/interests/ban", topic),
+    ),
   );
 }
 
 function avoidedRow({ topic, banned, retry_after }) {
   const term = banned ? t.interests.never : t.interests.until(date(localDate(retry_after)));
-  return h("li.setting", h("div", h("strong", capitalised(topic)), h("small", term)), topicButton(t.interests.allow, "/interests/allow", topic));
+  return h(
+    "li.setting",
+    h("div", h("strong", capitalised(topic)), h("small", term)),
+    topicButton(t.interests.allow, "/interests/allow", topic),
+  );
 }
 
 export async function interestsView() {
   const isAvoided = (interest) => interest.banned || interest.retry_after;
-  const { liked, avoided } = Object.groupBy(await api.all("/interests"), (one) => (isAvoided(one) ? "avoided" : "liked"));
+  const { liked, avoided } = Object.groupBy(await api.all("/interests"), (one) =>
+    isAvoided(one) ? "avoided" : "liked",
+  );
   return h(
     "div.stack",
     card(

@@ -16,13 +16,16 @@ const feelingsOf = ({ mood }) => [mood.label, ...mood.strain].filter((feeling) =
 
 function tally(moods) {
   const counts = [...Map.groupBy(moods.flatMap(feelingsOf), (feeling) => feeling)];
-  return counts.sort(([, a], [, b]) => b.length - a.length).map(([feeling, all]) => `${t.feelings[feeling]} ${number(all.length)}`);
+  return counts
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([feeling, all]) => `${t.feelings[feeling]} ${number(all.length)}`);
 }
 
 /** One point a day, or one a week where days would crowd. */
 function points(moods) {
   const days = Map.groupBy(moods, ({ at }) => midnight(at));
-  const periods = days.size > MOST_DAILY_POINTS ? Map.groupBy(moods, ({ at }) => Math.floor(midnight(at) / (7 * DAY))) : days;
+  const periods =
+    days.size > MOST_DAILY_POINTS ? Map.groupBy(moods, ({ at }) => Math.floor(midnight(at) / (7 * DAY))) : days;
   return [...periods.values()].map((period) => ({
     at: midnight(period[0].at),
     value: period.reduce((sum, one) => sum + height(one), 0) / period.length,
@@ -30,13 +33,26 @@ function points(moods) {
   }));
 }
 
-const moment = ({ at, mood }) => h("li", h("small", dayAndTime(at)), joined(moodName(mood), mood.cause && t.quoted(mood.cause)));
+const moment = ({ at, mood }) =>
+  h("li", h("small", dayAndTime(at)), joined(moodName(mood), mood.cause && t.quoted(mood.cause)));
 
 function report(moods) {
   if (!moods.length) return emptyState("wave", t.mood.quiet, t.mood.quietText);
-  const chart = lineChart(t.mood.heading, points(moods), [[-1, t.mood.low], [0, t.mood.even], [1, t.mood.bright]]);
+  const chart = lineChart(t.mood.heading, points(moods), [
+    [-1, t.mood.low],
+    [0, t.mood.even],
+    [1, t.mood.bright],
+  ]);
   return [
-    card(t.mood.heading, hint(t.mood.lead), chart, h("ul.tags", tally(moods).map((text) => h("li", text)))),
+    card(
+      t.mood.heading,
+      hint(t.mood.lead),
+      chart,
+      h(
+        "ul.tags",
+        tally(moods).map((text) => h("li", text)),
+      ),
+    ),
     card(t.mood.moments, longList("ul.lines", moods.toReversed(), moment, FIRST_MOMENTS)),
   ];
 }

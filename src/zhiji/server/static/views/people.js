@@ -9,7 +9,11 @@ import { button, card, emptyState, hint, longList } from "../parts/widgets.js";
 const BIRTHDAY_DAYS = 60;
 
 function birthdayRow({ on, person }) {
-  return h("li.setting", h("strong", person ? personName(person) : t.chat.you), hint(capitalised(relativeDay(localDate(on)))));
+  return h(
+    "li.setting",
+    h("strong", person ? personName(person) : t.chat.you),
+    hint(capitalised(relativeDay(localDate(on)))),
+  );
 }
 
 function personTile(person) {

@@ -10,7 +10,8 @@ import { icon } from "../parts/icons.js";
 import { modelForm } from "../parts/model.js";
 import { actions, button, hint, logo, title } from "../parts/widgets.js";
 
-const promise = (picture, [heading, text], extra) => h("li", icon(picture), h("div", h("h2", heading), hint(text), extra));
+const promise = (picture, [heading, text], extra) =>
+  h("li", icon(picture), h("div", h("h2", heading), hint(text), extra));
 
 async function agree({ timezone, checkins }) {
   await api.put("/consent", { given: true });
