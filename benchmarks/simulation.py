@@ -52,9 +52,8 @@ def _live_a_day(z: Zhiji, second: Zhiji, people: list[Person], day: int, random:
         due = set(z.due(at=at))
         for person in people:
             # A host may also ask at any time, whether or not anything is due.
-            if person.id in due or random.random() < 0.03:
-                checkins = [worker.user(person.id).nudge(at=at) for worker in (z, second)]
-                for checkin in filter(None, checkins):
+            if (person.id in due or random.random() < 0.03) and (first := z.user(person.id).nudge(at=at)):
+                for checkin in filter(None, [first, second.user(person.id).nudge(at=at)]):
                     person.receive(z.user(person.id), at, checkin.text, checkin.topic)
             if visits.get(person.id) == at:
                 person.converse(z.user(person.id), at + timedelta(minutes=18), day)

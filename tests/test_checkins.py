@@ -196,6 +196,13 @@ def test_a_queued_one_is_collected_once_and_not_after_opting_out(z):
     assert bo.checkins.collect(at=on(0, 10)) == []
 
 
+def test_a_yes_cannot_answer_a_check_in_that_was_never_collected(mei):
+    enabled(mei).tool_called("health_log", {"note": "blood pressure 150/95"}, at=on(0, 9))
+    assert mei.checkins.queue(at=on(0, 10)).topic == "offer"
+    assert "You wrote first" not in mei.turn("yes", at=on(0, 10.1)).text
+    assert believed(mei, "hypertension_risk") == []
+
+
 def test_forgetting_a_check_in_does_not_refund_it(mei):
     enabled(mei).turn("I have a job interview tomorrow", at=on(0, 7))
     assert mei.nudge(at=on(2, 9)).topic == "follow_up"

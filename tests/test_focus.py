@@ -25,7 +25,8 @@ ANSWER = {
 def connect(store, model):
     opened = []
 
-    def user(**settings):
+    def user(**given):
+        settings = {"focus_deadline": 60} | given
         opened.append(Zhiji(store, upstream=model.url, model="big", deepen=False, **settings))
         return opened[-1].user("mei")
 

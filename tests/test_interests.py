@@ -141,7 +141,14 @@ def test_a_ban_is_for_good(only_films, ban):
 
 
 @pytest.mark.parametrize(
-    "text", ["Don't mention the price in the email", "I don't want to talk about work right now", "别提了"]
+    "text",
+    [
+        "Don't mention the price in the email",
+        "I don't want to talk about work right now",
+        "别提了",
+        "别提多开心了",
+        "don't mention the price",
+    ],
 )
 def test_an_instruction_for_now_is_no_ban(mei, text):
     mei.turn(text, at=on(0))

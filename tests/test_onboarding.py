@@ -58,6 +58,12 @@ def test_a_declined_step_is_dropped_for_good(mei, refusal):
     assert not any("call you" in (exchange(mei, "hi", on(day, 9)) or "") for day in (10, 100, 400))
 
 
+def test_a_step_can_be_banned_before_it_is_asked(mei):
+    mei.turn("My name is Mei. Never ask me about my health", at=on(0, 8))
+    mei.tool_called("add_expense", {"item": "lunch"}, at=on(0, 9))
+    assert "health" not in (exchange(mei, "hi", on(0, 10)) or "") and mei.interests.all()[0].banned
+
+
 def test_a_step_that_is_passed_over_is_tried_once_more(mei):
     asked = [day for day in range(20) if "call you" in (exchange(mei, "hi", on(day, 9)) or "")]
     assert len(asked) == 2 and asked[1] - asked[0] >= 5

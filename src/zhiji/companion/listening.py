@@ -91,7 +91,7 @@ def _checkin_cues(situation: Situation, checkin: Episode, *, is_welcome: bool) -
     """A client's own history lacks the check-in, so the brief supplies it."""
     shard = situation.shard
     shard.update(checkin, session=situation.session)
-    sent = shard.update(shard.table(Sent)[checkin.id], delivered=True)
+    sent = shard.table(Sent)[checkin.id]
     record = raised(shard, Purpose.CARE, sent.topic)
     shard.update(record, answers=record.answers + is_welcome)
     if not sent_fact_stands(situation, sent):
@@ -109,13 +109,15 @@ def _question_before(situation: Situation, episode: Episode) -> Awaited | None:
     earlier = (one for one in shard.view(Timeline).before(episode.at) if one.id != episode.id)
     last = next(earlier, None)
     is_next = last and last.role == Role.ASSISTANT and last.id == offer.message_id and last.session == episode.session
-    return offer if is_next and situation.at - offer.at < ANSWER_WINDOW else None
+    is_seen = situation.checkin is not None or (offer.message_id or "") not in shard.table(Sent)
+    return offer if is_next and is_seen and situation.at - offer.at < ANSWER_WINDOW else None
 
 
 def _ban(situation: Situation, subject: str, question: Awaited | None) -> list[Cue]:
     shard = situation.shard
-    if not subject and question:
+    if question and (not subject or question.purpose != Purpose.TOPIC):
         shard.update(raised(shard, question.purpose, question.key), declined=True)
+    if question and not subject:
         taste = tastes(situation).get(question.key)
         subject = taste.name if taste else ""
     if subject:

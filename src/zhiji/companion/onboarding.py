@@ -64,8 +64,10 @@ def note_talk(scene: Scene, folded: str) -> None:
 
 def settled(scene: Scene, name: str) -> StepStatus | None:
     """Its status, if it is never to be asked again. A question that was passed over twice counts as declined."""
-    step, record = steps(scene.resources)[name], raised(scene.shard, Purpose.STEP, name)
-    if record.answers or _is_known(scene.shard, step):
+    if _is_known(scene.shard, steps(scene.resources)[name]):
+        return StepStatus.KNOWN
+    record = raised(scene.shard, Purpose.STEP, name)
+    if record.answers:
         return StepStatus.KNOWN
     if record.replied and not record.declined:
         return StepStatus.ASKED

@@ -9,7 +9,7 @@ from zhiji.companion.feelings import is_low, lingering_distress
 from zhiji.companion.interests import Stance, is_avoided
 from zhiji.companion.occasions import SILENCE
 from zhiji.companion.onboarding import settled, step_openings, steps
-from zhiji.companion.pace import Pace, last_heard
+from zhiji.companion.pace import Pace, Sent, last_heard, sent_fact_stands
 from zhiji.companion.raised import Opening, Purpose, Rapport, note_offered, raised
 from zhiji.companion.situation import Cue, Scene, Situation
 from zhiji.companion.suggesting import topic_openings
@@ -56,6 +56,7 @@ def recent_questions(scene: Scene) -> list[str]:
         episode.text[-SCANNED_CHARACTERS:].replace("？", "?").replace("！", "!")
         for episode in takewhile(lambda episode: scene.at - episode.at < _RECENTLY, recent)
         if episode.role == Role.ASSISTANT and not episode.withheld
+        if not (sent := scene.shard.table(Sent).get(episode.id)) or sent_fact_stands(scene, sent)
     )
     lines = (tail[start:end] for tail in tails if "?" in tail for start, end in reversed(sentences(tail)))
     return list(dict.fromkeys(line for line in lines if line.endswith("?")))

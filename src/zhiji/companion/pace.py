@@ -132,11 +132,12 @@ def note_heard(scene: Scene, *, rebuffed: bool, busy: Busy | None) -> None:
 
 
 def open_checkin(shard: Shard, at: datetime) -> Episode | None:
-    """The check-in that a message at this time may be answering."""
+    """The check-in that a message at this time may be answering. One that was never collected cannot be."""
     if not len(shard.table(Sent)):
         return None
     last = next(shard.view(Timeline).before(at), None)
-    return last if last and last.id in shard.table(Sent) and at - last.at < ANSWER_WINDOW else None
+    sent = shard.table(Sent).get(last.id) if last else None
+    return last if sent and sent.delivered and at - sent.at < ANSWER_WINDOW else None
 
 
 def _standing_hold(scene: Scene) -> Hold | None:

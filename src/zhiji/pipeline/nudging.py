@@ -27,7 +27,7 @@ from zhiji.records import CheckIn, Message, Role, TopicScore
 from zhiji.storage.shard import Shard, new_id
 from zhiji.understand.text import excerpt, fold, language_of
 
-_LOOK_AGAIN = timedelta(hours=1)
+_LOOK_AGAIN = timedelta(hours=2)
 _AFTER_THE_MODEL_DECLINES = timedelta(hours=4)
 _DEADLINE_SECONDS = 20
 _LONGEST_TEXT = 400
@@ -116,9 +116,9 @@ def _plan(core: Core, user_id: str, at: datetime, *, requested: bool) -> _Plan |
 
 
 def _next_look(scene: Scene) -> float | None:
-    """Topics open on the hour, so that is when there may next be something to say."""
-    held = hold(scene)
-    until = held.until if held else scene.now.replace(minute=0, second=0, microsecond=0) + _LOOK_AGAIN
+    """With nothing to say, the next even hour: no topic has a window of less than two."""
+    held, now = hold(scene), scene.now
+    until = held.until if held else now.replace(hour=now.hour // 2 * 2, minute=0, second=0, microsecond=0) + _LOOK_AGAIN
     return until.timestamp() if until else None
 
 

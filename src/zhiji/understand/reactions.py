@@ -66,8 +66,8 @@ def read_ban(resources: Resources, passage: Passage) -> str | None:
             match = book["ban"].fullmatch(clause.core)
             if match and not book["for_now"].search(clause.sentence):
                 start, end = kept(match)
-                if not book["pointer"].fullmatch(clause.core, start, end):
-                    return clause.typed[start:end].strip()
-                if book["for_good"].search(clause.clause):
-                    return ""
+                is_named = not book["pointer"].fullmatch(clause.core, start, end)
+                # A bare "don't mention the price" is about the work at hand.
+                if book["for_good"].search(clause.clause) or (is_named and book["to_me"].search(clause.core)):
+                    return clause.typed[start:end].strip() if is_named else ""
     return None
