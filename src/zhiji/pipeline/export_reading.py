@@ -31,7 +31,7 @@ def read_export(
     resources: Resources, export: Mapping[str, Any], kinds: Mapping[str, type[Record]]
 ) -> tuple[Shard, list[str]]:
     """The sound records of the given kinds, in a shard that is stored nowhere, and why each other was refused."""
-    if export.get("zhiji_export") != EXPORT_FORMAT:
+    if export.get("zhiji_export") not in (EXPORT_FORMAT, str(EXPORT_FORMAT)):
         raise InvalidInputError(
             f"It is in export format {export.get('zhiji_export')!r:.20}, and this version reads {EXPORT_FORMAT}. "
             "Upgrade Zhiji."
@@ -52,7 +52,9 @@ def read_export(
 def _record(resources: Resources, kind: type[Record], row: object) -> Record:
     if isinstance(row, dict):  # Traces are made again here, never taken on trust.
         row = {field: value for field, value in row.items() if field != "trace"}
-    record = msgspec.convert(row, kind)
+    record = msgspec.convert(row, kind, strict=False)
+    if isinstance(record, StoredFact):
+        record = msgspec.structs.replace(record, attribute=record.attribute.strip().lower())
     if not all(map(_is_ordinary, _leaves(record))):
         raise ValueError("a time, number or text is out of range, or a time has no zone")
     if not _is_sound(resources, record):
