@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -161,6 +163,20 @@ def test_items_go_with_the_person(z, mei, items):
     mei.pause()
     items.put(FACTS, "f", {"text": "I love jazz."})
     assert items.search(("memories", "mei")) == []
+
+
+def test_a_process_that_never_imports_the_store_forgets_its_items_too(store, mei, items):
+    items.put(("memories", "mei", "notes"), "n", {"text": "jazz"})
+    subprocess.run([sys.executable, "-m", "zhiji", "forget", "jazz", "-u", "mei", "--store", store], check=True)
+    assert items.search(("memories", "mei")) == []
+
+
+def test_deleting_from_the_profile_erases_the_items_copy_at_once(mei, items):
+    items.put(FACTS, "f", {"text": "I live in Oslo."})
+    items.put(SESSIONS, "s", {"summary": "About Lima."})
+    mei.profile.delete(mei.facts()[0].id)
+    mei.history.clear()
+    assert not any(word in json.dumps(mei.export()) for word in ("Oslo", "Lima"))
 
 
 @tool

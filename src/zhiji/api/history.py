@@ -5,6 +5,7 @@ from datetime import datetime
 from zhiji.api.base import Scoped
 from zhiji.errors import NotFoundError
 from zhiji.memory.episodes import Episode, Timeline, Unread
+from zhiji.memory.profile_items import drop_overruled_items
 from zhiji.memory.summaries import Summary, conversations, put_summary
 from zhiji.memory.turns import Turn, drop_briefs
 from zhiji.pipeline.inputs import checked_id, checked_time
@@ -59,6 +60,7 @@ class History(Scoped):
             for summary in shard.table(Summary):
                 if session in (None, summary.session):
                     shard.delete(summary)
+            drop_overruled_items(shard)
             drop_briefs(shard)
             shard.scrub()
         return len(episodes)

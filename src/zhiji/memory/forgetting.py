@@ -7,6 +7,7 @@ from zhiji.memory.episodes import Episode, Timeline, Unread
 from zhiji.memory.exporting import as_data
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.people import Contact
+from zhiji.memory.profile_items import drop_overruled_items
 from zhiji.memory.subjects import Subject
 from zhiji.memory.summaries import drop_summaries
 from zhiji.memory.turns import Turn, drop_briefs
@@ -89,6 +90,7 @@ def erase_records(shard: Shard, records: Iterable[Record]) -> None:
     for unread in shard.table(Unread):
         if unread.id not in shard.table(Episode):
             shard.delete(unread)
+    drop_overruled_items(shard)
     drop_briefs(shard)
     shard.scrub()
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from zhiji.memory.episodes import Episode, Timeline, covered, rewrite
 from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.memory.profile_items import drop_overruled_items
 from zhiji.memory.summaries import drop_summaries
 from zhiji.memory.turns import drop_briefs
 from zhiji.storage.shard import Record, Shard
@@ -78,6 +79,7 @@ def set_private(shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
             withheld |= _stretches(episode.text, still_private)
             rewrite(shard, episode, withheld=_longest_first(withheld))
             drop_summaries(shard, episode)
+    drop_overruled_items(shard)
     drop_briefs(shard)
     return fact
 
@@ -91,6 +93,7 @@ def remove_fact(shard: Shard, fact: StoredFact, *, erase_words: bool) -> None:
         episode = shard.table(Episode)[message_id]
         if stretches := _stretches(episode.text, words):
             _cover(shard, episode, stretches, erase_words=erase_words)
+    drop_overruled_items(shard)
     drop_briefs(shard)
     if erase_words:
         shard.scrub()
