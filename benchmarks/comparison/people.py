@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from filelock import FileLock
+
 import zhiji
 from zhiji import Message, Zhiji
 from zhiji.cli.output import progress_bar
@@ -52,10 +54,11 @@ def filled_store(cache: Path, count: int) -> Path:
     shaping = [path for pattern in _SHAPING for path in sorted(Path(zhiji.__file__).parent.glob(pattern))]
     code = hashlib.sha256(b"".join(path.read_bytes() for path in [_WORDING, *shaping])).hexdigest()[:12]
     store, partial = cache / f"store-{count}-{code}", cache / f"store-{count}-{code}.partial"
-    if not store.exists():
-        with Zhiji(partial) as z, progress_bar(f"Storing {count:,} messages") as progress:
-            z.user(OWNER).observe(history(count), progress=progress)
-        partial.rename(store)
+    with FileLock(f"{store}.lock"):
+        if not store.exists():
+            with Zhiji(partial) as z, progress_bar(f"Storing {count:,} messages") as progress:
+                z.user(OWNER).observe(history(count), progress=progress)
+            partial.rename(store)
     return store
 
 
