@@ -132,7 +132,8 @@ class ServeCommand(_Reachable):
         except AssertionError:
             self._stop()
             raise
-        self.link, self.url, self.link_key = re.search(r"((http://\S+)/#key=(\S+))", self.output).groups()
+        self.url = re.search(r"chat clients: (\S+)/v1", self.output)[1]
+        self.link, self.link_key = next(iter(re.findall(r"(http://\S+/#key=(\S+))", self.output)), (None, None))
         self.key = next(iter(re.findall(r"once: (\S+)", self.output)), None)
 
     @property

@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
 from zhiji.client import Zhiji
-from zhiji.errors import InvalidInputError
+from zhiji.errors import InvalidInputError, StoreError
 from zhiji.pipeline.inputs import checked_id
 from zhiji.server import OWNER
 from zhiji.server.keys import ApiKey, Keys
@@ -34,7 +34,11 @@ def identify(z: Zhiji, headers: Headers) -> Caller:
     keys = Keys(z)
     scheme, _, bearer = headers.get("authorization", "").partition(" ")
     secret = (bearer if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip()
-    if (key := keys.find(secret)) is None:
+    try:
+        key = keys.find(secret)
+    except StoreError:  # Its message names the database, and this caller could be anyone.
+        raise StoreError("The store cannot be read, so keys cannot be checked. Try again shortly.") from None
+    if key is None:
         cause = "This key is unknown, revoked or expired." if secret else "Send a key as `Authorization: Bearer KEY`."
         raise HTTPException(401, f"{cause} `zhiji keys create` makes one.", {"WWW-Authenticate": "Bearer"})
     named, forwarded = header_id(headers, USER_HEADER), header_id(headers, FORWARDED_HEADER)

@@ -8,8 +8,15 @@ MAX_BODY_BYTES = 16 * 2**20
 MAX_PROXY_BODY_BYTES = 64 * 2**20  # Chats carry their images.
 MAX_MESSAGES = 50_000
 MAX_DEPTH = 100
+MAX_VALUES = 2_000_000
 
 TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+
+
+def check_width(raw: bytes) -> None:
+    """Before parsing, which turns `[],` into twenty times its bytes. No model takes a text with so many marks."""
+    if sum(raw.count(mark) for mark in b"[{,") > MAX_VALUES:
+        raise TooLargeError(f"The JSON has more than {MAX_VALUES:,} commas and opening brackets.")
 
 
 def check_depth(data: Any) -> None:

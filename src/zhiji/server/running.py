@@ -5,6 +5,7 @@ import os
 import socket
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from zhiji.client import Zhiji
-from zhiji.errors import InvalidInputError, ZhijiError
+from zhiji.errors import InvalidInputError, StoreError, ZhijiError
 from zhiji.server.app import create_app
 from zhiji.server.keys import Keys
 from zhiji.server.metrics import SHARED_FOLDER_VARIABLE
@@ -38,9 +39,12 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int, say: Calla
     with _listen(host, port) as listener:
         with Zhiji(**settings) as z:
             _get_ready(z)  # Any download happens here, once, where its progress and its failure can be seen.
-            if first_key := Keys(z).first_owner_key():
-                say(f"Your personal key, shown only this once: {first_key}")
+            with suppress(StoreError):  # The greeting says so.
+                if first_key := Keys(z).first_owner_key():
+                    say(f"Your personal key, shown only this once: {first_key}")
             announce = partial(say, _greeting(z, host, listener.getsockname()[1]))
+        if workers > 1 and not z.settings.threads:  # Or each worker's encoder would take every core.
+            settings = settings | {"threads": max((os.cpu_count() or 1) // workers, 1)}
         config = uvicorn.Config(
             partial(_worker_app, settings, host, workers),
             factory=True,
@@ -93,8 +97,11 @@ def _greeting(z: Zhiji, host: str, port: int) -> str:
         if model
         else "No chat model yet: connect one on the page, or restart with --upstream URL --model NAME.",
         f"Base URL for chat clients: {url}/v1",
-        f"Open the page, signed in: {url}/#key={Keys(z).sign_in()}",
     ]
+    try:
+        lines.append(f"Open the page, signed in: {url}/#key={Keys(z).sign_in()}")
+    except StoreError as error:
+        lines.append(f"{error}. Until it can be written, chats are relayed without memory.")
     if not is_loopback(host):
         lines.append("Other machines can connect, over plain HTTP. Outside a network that you trust, put TLS in front.")
     return "\n".join([*lines, "Zhiji is ready. Ctrl-C stops it."])

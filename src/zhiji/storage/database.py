@@ -1,5 +1,6 @@
 """Connections, and the few things that SQLite and PostgreSQL do differently."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from zhiji.errors import InvalidInputError, StoreError
 
 FILE_NAME = "zhiji.db"
 _LOCK_WAIT_SECONDS = 120
+_POSTGRES_CONNECTIONS = 10
 _SCHEMA_LOCK = 0x7A68696A69
 
 
@@ -89,20 +91,42 @@ class Database:
         try:
             yield
         except (sa.exc.SQLAlchemyError, OSError) as error:
+            if not self.is_sqlite and isinstance(error, sa.exc.DBAPIError):
+                self.engine.dispose()  # Its sessions may be stuck read-only, or on a server that is now a standby.
             cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
             raise StoreError(f"Cannot use the store at {self.name}: {cause}") from error
 
 
+class _ReadOnly(sqlite3.Connection):
+    """Used once and never pooled, so that the store is written again as soon as it can be."""
+
+
+def _connect_read_only(path: Path) -> sqlite3.Connection:
+    # With no log, SQLite would have to create one, unless it is told that nobody is writing.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    address = f"{path.absolute().as_uri()}?{mode}"
+    return sqlite3.connect(address, uri=True, factory=_ReadOnly, isolation_level=None, check_same_thread=False)
+
+
+def _drop_if_read_only(connection: object, entry: sa.pool.ConnectionPoolEntry) -> None:
+    if isinstance(connection, _ReadOnly):
+        entry.invalidate()
+
+
 def _sqlite_engine(path: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
+        if path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            return _connect_read_only(path)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON;")
         return connection
 
-    return sa.create_engine(
+    engine = sa.create_engine(
         "sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
     )
+    sa.event.listen(engine, "checkin", _drop_if_read_only)
+    return engine
 
 
 def _postgres_engine(location: str) -> sa.Engine:
@@ -114,6 +138,8 @@ def _postgres_engine(location: str) -> sa.Engine:
         raise InvalidInputError("A store is a folder or a URL like postgresql://user:password@host/database.")
     try:
         url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
-        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        # A connection past the pool would be closed after each use, and PostgreSQL starts a process for every one.
+        pool = {"pool_size": _POSTGRES_CONNECTIONS, "max_overflow": 0, "pool_timeout": _LOCK_WAIT_SECONDS}
+        return sa.create_engine(url, pool_pre_ping=True, pool_use_lifo=True, hide_parameters=True, **pool)
     except ImportError as error:
         raise StoreError("PostgreSQL needs Zhiji's `postgres` extra: pip install '.[postgres]'.") from error

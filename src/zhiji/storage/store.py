@@ -1,6 +1,8 @@
 """Transactions over one person's shard, kept true across processes by a version number."""
 
+import math
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +25,9 @@ from zhiji.storage.tables import people, records
 
 # The shard of the installation itself, for API keys and the like. Blank ids are reserved: no person can have one.
 OPERATOR = ""
+
+# A clean-up that failed is tried again after this many times as long as it took.
+_SCRUB_BACKOFF = 10
 
 OWE_SCRUB = tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1)
 _PERSON = people.c.id == sa.bindparam("person_id")
@@ -63,6 +68,7 @@ class Store:
         self._spare_bytes = settings.cache_mb * 2**20
         self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self._guard = threading.Lock()
+        self._retry_scrub_at = math.inf
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.scrub()
 
@@ -98,6 +104,9 @@ class Store:
             self._keep(user_id, loaded)
         if must_scrub:
             self.scrub()
+        elif time.monotonic() >= self._retry_scrub_at:
+            with suppress(StoreError):  # This write is safe, and is not the one that asked.
+                self.scrub()
 
     def user_ids(self, *, due_by: float | None = None) -> list[str]:
         """Everyone, or those whose `Shard.due` has come, longest waiting first."""
@@ -121,7 +130,8 @@ class Store:
         while (head := connection.execute(_ADVANCE, {"person_id": person}).first()) is None:
             if store_key(connection, self.keyring).secret != self.key.secret:
                 raise StoreError(f"The store at {self.database.name} was replaced while it was open. Open it again.")
-            key_id = connection.execute(sa.select(tables.store.c.master_key_id)).scalar_one()
+            # Locked, so that a rotation cannot finish while someone is still being added under the old key.
+            key_id = connection.execute(sa.select(tables.store.c.master_key_id).with_for_update(read=True)).scalar_one()
             row = {
                 "id": person,
                 "master_key_id": key_id,
@@ -159,7 +169,7 @@ class Store:
             connection.execute(self._upsert, rows)
         if shard.due != head.due:
             connection.execute(_SET_DUE, {"person_id": person, "next_due": shard.due})
-        if shard.must_scrub:
+        if shard.must_scrub and self.database.is_sqlite:
             connection.execute(OWE_SCRUB)
 
     def _start_over(self, connection: sa.Connection, person: bytes, loaded: _Loaded, key_id: str) -> None:
@@ -172,12 +182,24 @@ class Store:
         connection.execute(records.delete().where(records.c.person == person))
 
     def scrub(self) -> None:
-        """Clears what has been erased out of free pages and the log, if any such is owed."""
+        """Clears what has been erased out of free pages and the log, if any such is owed. Later writes retry it."""
+        began, is_clean, self._retry_scrub_at = time.monotonic(), False, math.inf
+        try:
+            is_clean = self._scrub_owed()
+        finally:
+            if not is_clean:
+                self._retry_scrub_at = began + (time.monotonic() - began) * _SCRUB_BACKOFF
+
+    def _scrub_owed(self) -> bool:
         with self.database.reading() as connection:
             owed = connection.execute(sa.select(tables.store.c.unscrubbed)).scalar_one()
-        if owed and self.database.scrub():
-            with self.database.writing() as connection:
-                connection.execute(tables.store.update().where(tables.store.c.unscrubbed == owed).values(unscrubbed=0))
+        if not owed:
+            return True
+        if not self.database.scrub():
+            return False
+        with self.database.writing() as connection:
+            connection.execute(tables.store.update().where(tables.store.c.unscrubbed == owed).values(unscrubbed=0))
+        return True
 
     def _take(self, user_id: str) -> _Loaded | None:
         with self._guard:

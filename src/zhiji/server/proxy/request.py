@@ -8,13 +8,14 @@ from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.models.chat import ChatMessage
 from zhiji.pipeline.inputs import checked_id
 from zhiji.pipeline.turn import Request
-from zhiji.server.limits import MAX_MESSAGES, TOO_DEEP, check_depth
+from zhiji.server.limits import MAX_MESSAGES, TOO_DEEP, check_depth, check_width
 
 SYSTEM_ROLES = ("system", "developer")
 
 
 def parse_body(raw: bytes) -> dict[str, Any]:
     """With `json`: faster parsers refuse the lone surrogate that a client leaves when it cuts an emoji in half."""
+    check_width(raw)
     try:
         body = json.loads(raw)
     except RecursionError:
