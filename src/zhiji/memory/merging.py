@@ -1,7 +1,9 @@
 """Decides what a new statement does to what is already believed."""
 
+import re
 from datetime import datetime
 
+import Stemmer
 from msgspec.structs import replace
 
 from zhiji.memory.episodes import Episode, Timeline
@@ -15,6 +17,7 @@ _DOUBTFUL = 0.6
 _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
 _KEPT_STATEMENTS = 50
 _AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
+_WORD = re.compile(r"\w+")
 
 
 def comparable(value: str) -> str:
@@ -27,6 +30,11 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     `change` is True when the speaker marked a change or a correction.
     """
     index = shard.view(FactIndex)
+    if attribute.nests and (same := _nested(index, new)):
+        fuller = max(same, new, key=lambda fact: len(fact.key))
+        new = replace(new, value=fuller.value, key=fuller.key, trace=fuller.trace)
+        if fuller is not same:
+            shard.update(same, value=new.value, key=new.key, trace=new.trace)
     twins = [fact for fact in index.with_value(new.person_id, new.attribute, new.key) if fact.on == new.on]
     twin = next((fact for fact in twins if fact.ended_at is None), None)
     rivals = _rivals(index, new, attribute, change=change)
@@ -47,16 +55,45 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
 
 def withdraw(shard: Shard, denial: StoredFact) -> None:
     """Ends the facts that `denial` names, or with no value, all of its attribute."""
-    at = denial.said.at
-    for fact in shard.view(FactIndex).standing(denial.person_id, denial.attribute):
-        if fact.said.at <= at and _denies(denial.key, fact.key):
-            end_fact(shard, fact, at, denial.id)
+    index, at = shard.view(FactIndex), denial.said.at
+    standing = index.standing(denial.person_id, denial.attribute)
+    ended = [fact for fact in standing if fact.said.at <= at and _denies(denial.key, fact.key)]
+    for fact in ended:
+        end_fact(shard, fact, at, denial.id)
+    # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
+    if denial.key and not ended and _is_noted(index, denial):
+        return
     # Kept so that an older statement, imported later, is known to be over.
     shard.put(replace(denial, ended_at=at, replaced_by=denial.id, trace=None))
 
 
 def _denies(denied: str, key: str) -> bool:
-    return not denied or mentions(key, denied) or mentions(denied, key)
+    return not denied or _contains(key, denied) or mentions(denied, key)
+
+
+def _is_noted(index: FactIndex, denial: StoredFact) -> bool:
+    beside = index.last_said_in(denial.said.message_id or "")
+    return any(fact.key == denial.key and fact.replaced_by == fact.id for fact in beside)
+
+
+def _contains(whole: str, part: str) -> bool:
+    """Whatever their endings and order: "edit wedding videos" contains "video editing"."""
+    return mentions(whole, part) or set() < _stems(part) <= _stems(whole)
+
+
+def _stems(key: str) -> set[str]:
+    return set(Stemmer.Stemmer("english", 0).stemWords(_WORD.findall(key)))
+
+
+def _nested(index: FactIndex, new: StoredFact) -> StoredFact | None:
+    """The believed fact that `new` repeats in more or fewer words. Of several, one with the very same value."""
+    nested = [
+        fact
+        for fact in index.standing(new.person_id, new.attribute)
+        if min(fact.confidence, new.confidence) >= USABLE_CONFIDENCE
+        and (_contains(fact.key, new.key) or _contains(new.key, fact.key))
+    ]
+    return max(nested, key=lambda fact: (fact.key == new.key, fact.said.at), default=None)
 
 
 def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: bool) -> list[StoredFact]:
@@ -68,7 +105,8 @@ def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: 
     # Disliking iced coffee leaves liking coffee; disliking coffee does not leave liking iced coffee.
     return [
         fact
-        for fact in index.standing(new.person_id, attribute.opposite)
+        for name in (attribute.opposite, *(attribute.reaches if change else ()))
+        for fact in index.standing(new.person_id, name)
         if mentions(fact.key, new.key) or (change and mentions(new.key, fact.key))
     ]
 

@@ -37,6 +37,8 @@ class Attribute:
     single: bool = False
     stable: bool = False
     opposite: str | None = None
+    reaches: tuple[str, ...] = ()
+    nests: bool = False
     fades_after_days: int | None = None
     safety: bool = False
     sensitive: bool = False

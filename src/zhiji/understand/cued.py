@@ -8,18 +8,15 @@ from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
-from zhiji.errors import InvalidInputError
+from zhiji.understand.patterns import compile_pattern
 
 T = TypeVar("T")
 
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """A pattern from a data file. ASCII mode puts a word boundary between Chinese and Latin letters."""
-    try:
-        return re.compile(pattern, re.ASCII | re.MULTILINE)
-    except re.error as error:
-        raise InvalidInputError(f"Cannot use the pattern {pattern[:60]!r} of a data file: {error}") from error
+    """A plain regular expression from a data file, in which ^ and $ match at each line."""
+    return compile_pattern(pattern, f"{pattern[:60]!r} of a data file", re.MULTILINE)
 
 
 class CuedPatterns(Generic[T]):

@@ -19,6 +19,14 @@ _BRACKETS = {"(": "(?:", "(?P<it>": "("}
 _NOTHING = "(?!)"
 
 
+def compile_pattern(source: str, label: str, flags: int = 0) -> re.Pattern[str]:
+    """Any pattern of a data file. ASCII mode puts a word boundary between Chinese and Latin letters too."""
+    try:
+        return re.compile(source, re.ASCII | flags)
+    except (re.error, RecursionError) as error:
+        raise InvalidInputError(f"Cannot use the pattern {label}: {error!r}") from error
+
+
 class Phrasebook:
     """The patterns of one file. One that the file leaves out matches nothing."""
 
@@ -38,10 +46,9 @@ class Phrasebook:
     def _compile(self, name: str) -> re.Pattern[str]:
         try:
             source = _SYNTAX.sub(lambda piece: _BRACKETS.get(piece[0], piece[0]), self._expand(name))
-            # ASCII, so that \b also falls between a Latin word and a Chinese one.
-            return re.compile(source, re.ASCII)
-        except (re.error, KeyError, RecursionError) as error:
+        except (KeyError, RecursionError) as error:
             raise InvalidInputError(f"Cannot use the pattern {name} of {self._origin}: {error!r}") from error
+        return compile_pattern(source, f"{name} of {self._origin}")
 
     def _expand(self, name: str) -> str:
         alternatives = "|".join(filter(None, self._sources[name].splitlines())) or _NOTHING

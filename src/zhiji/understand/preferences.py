@@ -11,8 +11,9 @@ from zhiji.understand.patterns import Phrasebook, found, phrasebooks
 from zhiji.understand.text import fold
 
 _VALUE = "value."
-# A clause that is marked as lasting and speaks of the replies may hold this many words that no list knows.
-_STRAY_WORDS = 3
+# A clause that speaks of the replies may hold this many words that no list knows; more if it is marked as lasting.
+_STRAY_WORDS = 1
+_STRAY_WORDS_IF_LASTING = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +116,8 @@ def _only_about_replies(books: list[Phrasebook], clause: Directive, rest: str) -
         return False
     rest = _without(books, "plain", rest)
     stray = sum(1 if word.isascii() else (len(word) + 1) // 2 for word in rest.split() if word.isalnum())
-    lenient = found(books, "lasting", clause.sentence) and found(books, "replies", clause.clause)
-    return "\ufffc" not in rest and stray <= (_STRAY_WORDS if lenient else 0)
+    allowed = _STRAY_WORDS_IF_LASTING if found(books, "lasting", clause.sentence) else _STRAY_WORDS
+    return "\ufffc" not in rest and stray <= (allowed if found(books, "replies", clause.clause) else 0)
 
 
 @cache

@@ -1,6 +1,9 @@
 """A short reply takes its meaning from what came before: the assistant's question, or a slip being corrected."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from zhiji.resources import Resources
 from zhiji.understand.claims import Claim, Someone
@@ -15,6 +18,7 @@ from zhiji.understand.text import Span, fold, sentences
 REPLY_TAIL = 400
 LAST_SENTENCES = 3
 LONGEST_ANSWER = 60
+ALIKE = 0.5  # as 林禾 is to 林荷
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +29,8 @@ class OpenQuestion:
     shape: str
     about: Someone | None = None
 
-    def answer(self, clause: Clause, rules: RuleReader, *, change: bool = False) -> None:
-        stance = Stance(self.about or Party.SPEAKER, BARE, change=change)
+    def answer(self, clause: Clause, rules: RuleReader) -> None:
+        stance = Stance(self.about or Party.SPEAKER, BARE)
         if self.attribute == "has_children":
             if word := _yes_or_no(clause):
                 rules.ledger.add(clause, stance, self.attribute, word, end=len(clause.text))
@@ -68,12 +72,42 @@ def last_question(resources: Resources, reply: str) -> OpenQuestion | ClosedQues
     return None
 
 
-def correct(clause: Clause, slip: Claim, rules: RuleReader) -> None:
-    """Reads "I meant Cara" as a new value for what was just said."""
-    before = len(rules.ledger)
-    OpenQuestion(slip.attribute, slip.attribute, slip.about).answer(clause, rules, change=True)
-    if len(rules.ledger) > before:
-        rules.ledger.withdraw(clause, slip)
+def correct(clause: Clause, just_said: Sequence[Claim], rules: RuleReader) -> bool:
+    """Reads "I meant Cara" or "dogs, not cats" as a new value for what was just said. True if it was one."""
+    for says in clause.grammar.file.amendments:
+        if (found := clause.grammar.pattern(says).fullmatch(clause.folded)) and (slip := _slip(found, just_said)):
+            values = rules.values.read(clause, Span(*found.span("value")), slip.attribute)
+            values = [value for value in values if not clause.grammar["dodging"].search(fold(value.text))]
+            is_alike = "alike" not in found.re.groupindex or any(_resembles(value.text, slip.value) for value in values)
+            if values and is_alike and fold(values[0].text) != fold(slip.value):
+                rules.ledger.withdraw(clause, slip)
+                for value in values:
+                    stance = Stance(slip.about or Party.SPEAKER, BARE, start=value.span.start, change=True)
+                    rules.record(clause, stance, Rule(slip.attribute, ()), value, value.span.end)
+                return True
+    return False
+
+
+def _slip(found: re.Match[str], just_said: Sequence[Claim]) -> Claim | None:
+    """The one claim that is named as wrong, or else the one that the new value resembles."""
+    if wrong := found.groupdict().get("wrong"):
+        slips = [claim for claim in just_said if wrong in fold(claim.quote)]
+    else:
+        slips = [claim for claim in just_said if _has_digits(claim.value) == _has_digits(found["value"])]
+    if len(slips) > 1:
+        alike = get_close_matches(wrong or found["value"], [fold(claim.value) for claim in slips], 1, ALIKE)
+        slips = [claim for claim in slips if fold(claim.value) in alike]
+    return slips[0] if slips else None
+
+
+def _resembles(value: str, slip: str) -> bool:
+    """After "I'm Nadia", "sorry, it's Nadya" is a correction and "sorry, it's late" is not."""
+    same_sort = (value.istitle() and slip.istitle()) or (_has_digits(value) and _has_digits(slip))
+    return same_sort or bool(get_close_matches(fold(value), [fold(slip)], 1, ALIKE))
+
+
+def _has_digits(words: str) -> bool:
+    return any(map(str.isdigit, words))
 
 
 def _open_question(grammar: Grammar, sentence: str) -> OpenQuestion | None:

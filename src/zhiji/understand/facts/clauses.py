@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zhiji.resources import Resources
 from zhiji.understand.facts.grammar import Grammar, load_grammar
@@ -37,6 +37,11 @@ class Clause:
 
     def says(self, word_class: str) -> bool:
         return self.grammar[word_class].search(self.folded) is not None
+
+    def through(self, later: "Clause", passage: Passage) -> "Clause":
+        """One clause from the start of this to the end of a later one, whose grammar and force it takes."""
+        words = slice(self.start, later.span.end)
+        return replace(later, folded=passage.folded[words], text=passage.text[words], start=self.start, lead=self.lead)
 
 
 def clauses(resources: Resources, passage: Passage, own_words: list[Span]) -> Iterator[Clause]:

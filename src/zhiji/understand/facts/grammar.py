@@ -78,6 +78,7 @@ class GrammarFile:
     shapes: dict[str, Shape]
     rules: list[Rule]
     questions: list[Question]
+    amendments: tuple[str, ...] = ()
     numbers: dict[str, int] = field(default_factory=dict)
     zones: dict[str, str] = field(default_factory=dict)
     drops_subjects: bool = False

@@ -72,7 +72,7 @@ class Ledger:
 
     def _repeats_latest(self, clause: Clause, attribute: str, value: str) -> bool:
         """The mention "my cat" adds nothing to "my cat Biscuit"."""
-        if attribute != "pets" or not self._entries:
+        if not self._attributes[attribute].nests or not self._entries:
             return False
         sentence, latest = self._entries[-1]
         return sentence == clause.sentence and latest.attribute == attribute and value in latest.value
@@ -97,7 +97,13 @@ class Ledger:
                 kept[key] = claim
         named = {claim.about.relationship for claim in kept.values() if claim.about and claim.about.name}
         # "I have a friend, she is called Ana" brings in one person, not two.
-        return [claim for claim in kept.values() if not (_is_nameless_introduction(claim) and claim.value in named)]
+        said = [claim for claim in kept.values() if not (_is_nameless_introduction(claim) and claim.value in named)]
+        return [each for claim in said for each in (claim, *self._also_ended(claim))]
+
+    def _also_ended(self, claim: Claim) -> list[Claim]:
+        """Nothing here knows whether "I gave up Italian" ends a habit, a goal or a bare quote."""
+        reaches = () if claim.holds or not claim.value else self._attributes[claim.attribute].reaches
+        return [replace(claim, attribute=attribute) for attribute in reaches]
 
 
 def _is_nameless_introduction(claim: Claim) -> bool:

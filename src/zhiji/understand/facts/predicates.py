@@ -14,6 +14,7 @@ VERB = ("verb",)  # after the subject
 OWN = ("own",)  # after "my" or "her"
 PET = ("pet",)  # after a pet
 FOLLOW = ("follow",)  # after another predicate: "a nurse | at Elm Clinic"
+ACROSS = ("across",)  # from the start of an earlier clause: "Olives? Can't stand them"
 ANYWHERE = ("anywhere",)  # searched for, even in a question: "my peanut allergy"
 
 MOST_STEPS = 14
@@ -51,7 +52,7 @@ def walk(clause: Clause, stance: Stance, cast: Cast, accept: Accept) -> Stance:
         if subject_open and (mention := cast.subject_at(clause, stance.at)):
             cast.note(mention.subject)
             stance, subject_open = _after_subject(clause, stance, mention), False
-        elif after := _first_accepted(clause, stance, accept):
+        elif after := first_accepted(clause, stance, accept):
             stance, subject_open = after, False
         elif after := _after_step(clause, stance):
             # A hedge may bring a subject of its own: "I think I'm allergic".
@@ -78,7 +79,7 @@ def _after_subject(clause: Clause, stance: Stance, mention: Mention) -> Stance:
     return replace(stance, subject=mention.subject, places=places, at=at, stated=True, named=True)
 
 
-def _first_accepted(clause: Clause, stance: Stance, accept: Accept) -> Stance | None:
+def first_accepted(clause: Clause, stance: Stance, accept: Accept) -> Stance | None:
     if stance.subject is Party.STRANGER or clause.question:
         return None
     grammar, folded, at = clause.grammar, clause.folded, stance.at

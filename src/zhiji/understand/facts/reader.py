@@ -23,6 +23,5 @@ class FactReader:
         """`just_said` is what their previous message gave, which "I meant Cara" or "just kidding" takes back."""
         ledger = Ledger(self._resources, passage, self._lasting)
         reading = Reading(self._resources, passage, context, ledger, just_said)
-        for clause in clauses(self._resources, passage, own_words(self._resources, passage)):
-            reading.read(clause)
+        reading.read(list(clauses(self._resources, passage, own_words(self._resources, passage))))
         return ledger.claims()

@@ -6,10 +6,20 @@ from dataclasses import replace
 from zhiji.records import Kind
 from zhiji.resources import Resources
 from zhiji.understand.claims import Claim, relationships
-from zhiji.understand.facts.answers import correct, last_question
+from zhiji.understand.facts.answers import LONGEST_ANSWER, correct, last_question
 from zhiji.understand.facts.clauses import Clause
 from zhiji.understand.facts.ledger import HEDGED, JOKING, QUOTED, Ledger
-from zhiji.understand.facts.predicates import BARE, FOLLOW, PET, VERB, Stance, matches_anywhere, walk
+from zhiji.understand.facts.predicates import (
+    ACROSS,
+    BARE,
+    FOLLOW,
+    PET,
+    VERB,
+    Stance,
+    first_accepted,
+    matches_anywhere,
+    walk,
+)
 from zhiji.understand.facts.rules import RuleReader
 from zhiji.understand.facts.subjects import Cast, Party
 from zhiji.understand.facts.values import ValueReader
@@ -28,6 +38,9 @@ LONGEST_SHORTHAND = 240
 # About 35 English words or 65 Chinese characters.
 LONGEST_QUOTE_BYTES = 200
 ANSWERING_CLAUSES = 3
+# How far a comment may stand from the start of its topic.
+TOPIC_CLAUSES = 2
+TOPIC_REACH = 80
 
 
 class Reading:
@@ -35,6 +48,8 @@ class Reading:
         self, resources: Resources, passage: Passage, context: Context, ledger: Ledger, just_said: Sequence[Claim]
     ) -> None:
         self._ledger = ledger
+        self._passage = passage
+        self._earlier: list[Clause] = []
         self._just_said = just_said
         values = ValueReader(resources, context.at.astimezone(context.zone).date())
         self._cast = Cast(relationships(resources), context.known_names)
@@ -48,10 +63,22 @@ class Reading:
         self._last = Stance(Party.SPEAKER if is_short else Party.STRANGER, BARE)
         self._last_attribute: str | None = None
 
-    def read(self, clause: Clause) -> None:
+    def read(self, clauses: list[Clause]) -> None:
+        if not self._amends(clauses):
+            for clause in clauses:
+                self._read_clause(clause)
+
+    def _amends(self, clauses: list[Clause]) -> bool:
+        """Whether the whole message only puts right a word of the one before."""
+        if not (self._just_said and clauses) or len(self._passage.text) > LONGEST_ANSWER or clauses[-1].question:
+            return False
+        whole = replace(clauses[0], start=0).through(clauses[-1], self._passage)
+        return whole.says("amending") and correct(whole, self._just_said, self._rules)
+
+    def _read_clause(self, clause: Clause) -> None:
         before = len(self._ledger)
         self._correcting = self._correcting or clause.says("correcting")
-        stance = walk(clause, self._opening(clause), self._cast, self._rules.accept)
+        stance = self._read_comment(clause) or walk(clause, self._opening(clause), self._cast, self._rules.accept)
         if len(self._ledger) == before:
             self._read_reply(clause)
         if len(self._ledger) == before:
@@ -65,6 +92,18 @@ class Reading:
         elif clause.says("doubting"):
             self._ledger.doubt_latest(clause, HEDGED)
         self._clauses_read += 1
+        self._earlier = [clause, *self._earlier][:TOPIC_CLAUSES] if stance.subject is Party.SPEAKER else []
+
+    def _read_comment(self, clause: Clause) -> Stance | None:
+        """A fact may name its topic in one clause and say what holds of it in the next: 说到海鲜，我过敏."""
+        topics = [earlier for earlier in self._earlier if clause.start - earlier.start <= TOPIC_REACH]
+        if not topics or not clause.grammar["comment"].match(clause.folded):
+            return None
+        opening = Stance(Party.SPEAKER, ACROSS, stated=True, change=self._correcting)
+        for topic in topics:
+            if stance := first_accepted(topic.through(clause, self._passage), opening, self._rules.accept):
+                return stance
+        return None
 
     def _opening(self, clause: Clause) -> Stance:
         """A clause that names no subject of its own continues with the last one."""
@@ -103,8 +142,6 @@ class Reading:
         if self._just_said and clause.grammar["taking_back"].fullmatch(clause.folded):
             for claim in self._just_said:
                 self._ledger.withdraw(clause, claim)
-        elif len(self._just_said) == 1 and self._correcting and clause.grammar["amending"].fullmatch(clause.folded):
-            correct(clause, self._just_said[0], self._rules)
         elif self._asked:
             self._asked.answer(clause, self._rules)
 

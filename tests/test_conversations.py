@@ -1,0 +1,78 @@
+"""Short conversations played through the public API, and what must hold when each is over."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from zhiji import Zhiji
+
+MORNING = datetime(2026, 5, 11, 9, tzinfo=UTC)
+
+
+def conversations():
+    for line in Path(__file__).with_name("conversations.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            kind = line.strip("[]")
+        elif line and not line.startswith("#"):
+            steps, outcomes = line.split(" => ")
+            yield pytest.param(steps.split(" // "), outcomes.split("; "), id=kind)
+
+
+class Conversation:
+    """Each public method is an outcome that conversations.txt may name."""
+
+    def __init__(self, user, steps):
+        self._user = user
+        for number, step in enumerate(steps):
+            self._take(step, MORNING + number * timedelta(seconds=40))
+        own = [fact for fact in user.facts() if fact.subject == "user"]
+        self._guessed = {fact.attribute for fact in own if fact.source == "inferred"}
+        self._believed = [f"{fact.value} / {fact.quote}" for fact in own if not fact.needs_confirmation]
+
+    def _take(self, step, at):
+        speaker, _, words = step.partition(": ")
+        if speaker == "assistant":
+            self._user.replied(words, at=at)
+        elif speaker.startswith("tool "):
+            self._user.tool_called(speaker.removeprefix("tool "), json.loads(words), at=at)
+        else:
+            self._brief = self._user.turn(step, at=at)
+
+    def believes(self, words):
+        assert [fact for fact in self._believed if words in fact], self._believed
+
+    def doubts(self, words):
+        assert not [fact for fact in self._believed if words in fact]
+
+    def facts(self, count):
+        assert len(self._believed) == int(count), self._believed
+
+    def guesses(self, attribute):
+        assert attribute in self._guessed
+
+    def prefers(self, setting):
+        name, value = setting.split()
+        assert self._user.preferences().get(name) == value
+
+    def briefs(self, words):
+        assert words in self._brief.text
+
+    def erased(self, words):
+        assert words not in json.dumps(self._user.export(), ensure_ascii=False)
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with Zhiji(tmp_path_factory.mktemp("conversations")) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(("steps", "outcomes"), list(conversations()))
+def test_a_conversation_ends_right(shared, steps, outcomes):
+    conversation = Conversation(shared.user(uuid4().hex), steps)
+    for outcome in outcomes:
+        check, _, words = outcome.partition(" ")
+        getattr(conversation, check)(words)
