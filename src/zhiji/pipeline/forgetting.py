@@ -29,7 +29,7 @@ class Matches:
 
 def find_matches(core: Core, shard: Shard, about: str, at: datetime) -> Matches:
     def likeness(first: str, second: str) -> float:
-        one, other = core.indexer.encoder.encode([first, second])
+        one, other = core.indexer.encoder.encode([first[:_COMPARED_CHARACTERS], second[:_COMPARED_CHARACTERS]])
         return float(one.vector @ other.vector)
 
     certain = concerning(shard, subject_of(core.resources, shard, about, likeness))
