@@ -145,6 +145,8 @@ class Person:
         about, is_plain = self._asked_in(question), self.random.random() < 0.5
         if about in self.private:
             return "decline", about, ""
+        if about == "pastimes":
+            return "raises", None, min(self.interests, key=lambda one: sum(one in line.text for line in self.log))
         if about:
             kinds = {
                 "children": "childless" if is_plain else "children",

@@ -114,8 +114,11 @@ def report(store: str, people: list[Person], days: int) -> Iterator[str]:
     cooperative = [person for person in people if TEMPERS[person.temper].cooperative]
     with Zhiji(store) as z:
         results = [outcomes(z.user(person.id), person, START + timedelta(days=days)) for person in cooperative]
-    for name in results[0]:
-        yield f"of {len(results)} cooperative people, {name}: {sum(one[name] for one in results) / len(results):.0%}"
+    for language in ("", "en", "zh"):
+        group = [one for one, person in zip(results, cooperative, strict=True) if language in ("", person.language)]
+        for name in group[0] if group else ():
+            share = sum(one[name] for one in group) / len(group)
+            yield f"of {len(group)} cooperative people{language and f' ({language})'}, {name}: {share:.0%}"
 
 
 def transcript(person: Person) -> Iterator[str]:

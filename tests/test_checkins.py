@@ -123,6 +123,13 @@ def test_mood_moves_scores_and_fades(mei):
     assert (checkin.topic, checkin.score) == ("emotional_care", sum(checkin.parts.values()))
 
 
+@pytest.mark.parametrize("text", ["nothing I can think of", "帮我给房东写两句话，说水龙头坏了"])
+def test_a_plain_answer_or_a_chore_brings_no_consolation(mei, text):
+    exchange(enabled(mei), "hi", on(0, 10), reply="Any health concerns?")
+    mei.turn(text, at=on(0, 10.1))
+    assert scores(mei, on(0, 14))["emotional_care"].held
+
+
 def test_tiredness_and_joy_move_scores(z):
     z.user("a").turn("I'm exhausted", at=on(0, 10))
     z.user("b").turn("I'm so happy today!", at=on(0, 10))

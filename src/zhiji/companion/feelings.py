@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from zhiji.companion.situation import Scene
 from zhiji.memory.episodes import Episode, Timeline
-from zhiji.records import Mood, Valence
+from zhiji.records import Emotion, Mood, Valence
 from zhiji.understand.moments import SCANNED_CHARACTERS, says
 from zhiji.understand.text import fold
 
@@ -38,16 +38,21 @@ def lingering(scene: Scene) -> dict[str, float]:
             continue
         states: list[str] = list(mood.strain)
         is_clear = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
-        if is_clear and left.keys().isdisjoint(Valence) and (mood.strain or not _is_a_request(scene, episode)):
+        if is_clear and left.keys().isdisjoint(Valence) and (mood.strain or not _is_passing(scene, episode)):
             states.append(mood.valence)
         weight = 0.5 ** (max(scene.at - episode.at - _UNFADED, timedelta()) / _HALF_LIFE)
         left = dict.fromkeys(map(str, states), weight) | left
     return left
 
 
-def _is_a_request(scene: Scene, episode: Episode) -> bool:
-    """Annoyance at a dripping tap, in a request for a note to the landlord, is nothing to ask after."""
-    return says(scene.resources, "request", fold(episode.text[:SCANNED_CHARACTERS]))
+def _is_passing(scene: Scene, episode: Episode) -> bool:
+    """A request for a note about a dripping tap, or a plain "nothing comes to mind", is nothing to ask after."""
+    folded = fold(episode.text[:SCANNED_CHARACTERS])
+    if says(scene.resources, "request", folded) or says(scene.resources, "question", folded):
+        return episode.mood not in (Emotion.SADNESS, Emotion.FEAR)
+    earlier = next(scene.shard.view(Timeline).before(episode.at - timedelta.resolution, episode.session), None)
+    is_an_answer = earlier is not None and "?" in fold(earlier.text[-SCANNED_CHARACTERS:])
+    return is_an_answer and any(says(scene.resources, sign, folded) for sign in ("nothing", "brush_off", "decline"))
 
 
 def lingering_distress(scene: Scene) -> float:
