@@ -99,6 +99,29 @@ def test_a_reply_streams_and_can_be_rated(visit, server, owner, model):
     expect(page.get_by_role("button", name="Good reply", pressed=True)).to_be_visible()
 
 
+def test_a_reply_that_is_stopped_or_fails_says_so_and_chat_goes_on(visit, server, owner, model):
+    released = threading.Event()
+
+    def stall(http, body):
+        http.start_stream()
+        http.send_event({"choices": [{"delta": {"content": "Once upon"}}]})
+        released.wait(PATIENCE)
+
+    model.handler = stall
+    page = visit(server)
+    page.locator("#message").fill("Tell me a story")
+    press(page, "Send")
+    expect(page.locator(".prose")).to_have_text("Once upon")
+    press(page, "Stop the reply")
+    expect(page.locator(".reply")).to_contain_text("Once uponStopped.")
+    released.set()
+
+    model.handler = lambda http, body: http.send_json({"error": {"message": "Wrong key"}}, 401)
+    expect(say(page, "Another")).to_contain_text("The chat model did not answer")
+    model.handler = None
+    expect(say(page, "Once more")).to_contain_text("OK")
+
+
 def test_learning_undo_and_why_work_with_no_model(visit, store):
     with Served(store) as server:
         person = server.z.user(OWNER)

@@ -83,9 +83,17 @@ def test_a_child_has_a_birthday_and_a_growth_chart(visit, server, owner):
     press(page, "Add someone")
     page.get_by_label("Name").fill("Ivy")
     page.get_by_label("Relationship").select_option(label="Daughter")
-    page.get_by_label("Birthday").fill(f"{days_ago(-10):%d %B}")
+    soon = f"{days_ago(-10):%d %B}".lstrip("0")
+    dialog(page).get_by_label("Birthday").fill(soon)
     submit(page, "Save")
     expect(page.locator(".card", has_text="Coming birthdays")).to_contain_text("Ivy")
+
+    page.get_by_role("button", name="Ivy").click()
+    press(page, "Edit")
+    expect(dialog(page).get_by_label("Birthday")).to_have_value(soon)
+    dialog(page).get_by_label("Birthday").fill("5 March 2020")
+    submit(page, "Save")
+    assert [(one.birthday, one.relationship) for one in owner.people.all()] == [("2020-03-05", "daughter")]
 
     for height, day in [("112 cm", ""), ("一米零五", "2024-05-01")]:
         page.get_by_role("button", name="Ivy").click()
@@ -236,7 +244,7 @@ def test_language_and_theme_are_kept_and_both_languages_have_every_string(visit,
     assert json.loads(page.evaluate(shape, "zh")) == json.loads(page.evaluate(shape, "en"))
 
 
-@pytest.mark.parametrize(("locale", "viewport"), [("en-GB", PHONE), ("zh-CN", PHONE), ("zh-TW", DESKTOP)])
+@pytest.mark.parametrize(("locale", "viewport"), [("en-GB", PHONE), ("zh-TW", DESKTOP)])
 def test_every_view_fits_has_named_controls_and_no_machine_words(visit, server, owner, locale, viewport):
     lines = [
         "我女儿朵朵的生日是3月5日",

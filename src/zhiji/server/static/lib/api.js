@@ -14,6 +14,9 @@ export const hasKey = () => Boolean(localStorage.getItem(KEY));
 export const setKey = (key) => localStorage.setItem(KEY, key);
 export const dropKey = () => localStorage.removeItem(KEY);
 
+// Another tab has signed out, or in as someone else: this one must not go on under the new key.
+addEventListener("storage", ({ key }) => key === KEY && location.reload());
+
 /** A template tag that escapes each value: ids from an import can hold any character. */
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 

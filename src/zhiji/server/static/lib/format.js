@@ -27,7 +27,7 @@ export function relativeDay(at) {
   return new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(days, "day");
 }
 
-export const dayAndTime = (at) => `${capitalised(relativeDay(at))} ${formatted(at, { timeStyle: "short" })}`;
+export const dayAndTime = (at) => joined(capitalised(relativeDay(at)), formatted(at, { timeStyle: "short" }));
 
 export function birthday(value) {
   const [matched, lunar, year, month, day] = value.match(/^(lunar )?(?:(\d{4})-)?(\d\d)-(\d\d)$/) ?? [];

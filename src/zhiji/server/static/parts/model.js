@@ -43,7 +43,12 @@ export async function modelForm(onChange) {
 
   const url = input("url", { type: "url", required: true, value: saved.url, placeholder: "https://…/v1" });
   const name = input("name", { required: true, value: saved.name, autocapitalize: "off" });
-  const key = input("key", { type: "password", placeholder: saved.has_key ? t.model.keyKept : "" });
+  // "new-password" keeps a password manager from filling in the Zhiji key, which would then go to the provider.
+  const key = input("key", {
+    type: "password",
+    autocomplete: "new-password",
+    placeholder: saved.has_key ? t.model.keyKept : "",
+  });
   const provider = saved.url && (Object.keys(PROVIDERS).find((one) => PROVIDERS[one].url === saved.url) ?? "other");
 
   function choose(chosen) {

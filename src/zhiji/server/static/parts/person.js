@@ -68,7 +68,8 @@ function addMeasurement(person) {
 export function editPerson(person) {
   const relationships = new Set([person?.relationship ?? "", "", ...Object.keys(state.labels.relationships)]);
   const options = [...relationships].map((name) => [name, relationshipName(name)]);
-  const text = (name, attributes) => field(attributeName(name), input(name, { value: person?.[name], ...attributes }));
+  const shown = { ...person, birthday: person?.birthday && birthday(person.birthday) };
+  const text = (name, attributes) => field(attributeName(name), input(name, { value: shown[name], ...attributes }));
   const content = [
     h(
       "div.columns",
@@ -80,7 +81,7 @@ export function editPerson(person) {
     field(t.people.addNote, input("note")),
   ];
   const onSubmit = (values) =>
-    person ? api.patch(routeOf(person), changed(values, person)) : api.post("/people", changed(values));
+    person ? api.patch(routeOf(person), changed(values, shown)) : api.post("/people", changed(values));
   ask({ heading: person ? t.edit : t.people.add, content, onSubmit });
 }
 

@@ -70,7 +70,7 @@ export default {
       "Encrypted, in this server’s own store. If a chat model is connected, it sees your messages and the memories that bear on them.",
     ],
     yours: ["You have the last word", "See, correct, export or erase any of it, whenever you like."],
-    checkins: "Zhiji may check in on me now and then, never during quiet hours",
+    checkins: "Zhiji may check in on me now and then",
     agree: "Yes, remember me",
     decline: "Continue without memory",
     later: "Skip for now",

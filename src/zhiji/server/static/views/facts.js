@@ -2,7 +2,7 @@ import { api, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { factLabel, factValue, joined, number, percent, relativeDay } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
-import { redraw } from "../lib/state.js";
+import { redraw, state } from "../lib/state.js";
 import { addFact, openFact, quoteOf } from "../parts/fact.js";
 import { choices, input } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
@@ -120,10 +120,18 @@ async function browser(facts) {
 
 const addButton = () => button([icon("plus"), t.facts.add], addFact, "primary", { id: "add-fact" });
 
+/** One's own first, then in the order of the attributes, so that a name or an allergy is not buried; then the newest. */
+function inReadingOrder(facts) {
+  const ranks = new Map(Object.keys(state.labels.attributes).map((name, rank) => [name, rank]));
+  const rank = (fact) => ranks.get(fact.attribute) ?? ranks.size;
+  return facts.toReversed().sort((a, b) => Boolean(a.person_id) - Boolean(b.person_id) || rank(a) - rank(b));
+}
+
 export async function factsView() {
   const [facts, completeness] = await Promise.all([api.all("/memory/facts"), api.get("/completeness")]);
-  const ownFirst = facts.reverse().sort((a, b) => Boolean(a.person_id) - Boolean(b.person_id));
-  const { guesses = [], known } = Object.groupBy(ownFirst, (fact) => (fact.needs_confirmation ? "guesses" : "known"));
+  const { guesses = [], known } = Object.groupBy(inReadingOrder(facts), (fact) =>
+    fact.needs_confirmation ? "guesses" : "known",
+  );
   return h(
     "div.stack",
     completenessCard(completeness),
