@@ -12,6 +12,7 @@ from zhiji.understand.facts.grammar import Grammar, Rule
 from zhiji.understand.facts.predicates import BARE, VERB, Stance, walk
 from zhiji.understand.facts.rules import RuleReader
 from zhiji.understand.facts.subjects import Party
+from zhiji.understand.facts.values import Value
 from zhiji.understand.text import Span, fold, sentences
 
 # A question that is waiting for an answer stands at the end of a reply.
@@ -73,19 +74,30 @@ def last_question(resources: Resources, reply: str) -> OpenQuestion | ClosedQues
 
 
 def correct(clause: Clause, just_said: Sequence[Claim], rules: RuleReader) -> bool:
-    """Reads "I meant Cara" or "dogs, not cats" as a new value for what was just said. True if it was one."""
+    """Reads "I meant Cara" or "and sesame" as a new value for what was just said. True if it was one."""
     for says in clause.grammar.file.amendments:
-        if (found := clause.grammar.pattern(says).fullmatch(clause.folded)) and (slip := _slip(found, just_said)):
-            values = rules.values.read(clause, Span(*found.span("value")), slip.attribute)
-            values = [value for value in values if not clause.grammar["dodging"].search(fold(value.text))]
-            is_alike = "alike" not in found.re.groupindex or any(_resembles(value.text, slip.value) for value in values)
-            if values and is_alike and fold(values[0].text) != fold(slip.value):
+        found = clause.grammar.pattern(says).fullmatch(clause.folded)
+        if found and (slip := _slip(found, just_said)) and (values := _amended(clause, found, slip, rules)):
+            if "also" not in found.re.groupindex:
                 rules.ledger.withdraw(clause, slip)
-                for value in values:
-                    stance = Stance(slip.about or Party.SPEAKER, BARE, start=value.span.start, change=True)
-                    rules.record(clause, stance, Rule(slip.attribute, ()), value, value.span.end)
-                return True
+            for value in values:
+                stance = Stance(slip.about or Party.SPEAKER, BARE, start=value.span.start, change=True)
+                rules.record(clause, stance, Rule(slip.attribute, ()), value, value.span.end)
+            return True
     return False
+
+
+def _amended(clause: Clause, found: re.Match[str], slip: Claim, rules: RuleReader) -> list[Value]:
+    marks, shape = found.re.groupindex, clause.grammar.file.shapes.get(slip.attribute)
+    if "also" in marks and not (shape and shape.items):
+        return []
+    return [
+        value
+        for value in rules.values.read(clause, Span(*found.span("value")), slip.attribute)
+        if fold(value.text) != fold(slip.value)
+        and not clause.grammar["dodging"].search(fold(value.text))
+        and ("alike" not in marks or _resembles(value.text, slip.value))
+    ]
 
 
 def _slip(found: re.Match[str], just_said: Sequence[Claim]) -> Claim | None:
