@@ -85,7 +85,7 @@ def main() -> None:
     save(fit(*describe(examples), c=10, balance=0.5), "mood_strain")
 
     some_comments = random.Random(SEED).sample(comments, 12000)
-    examples = as_tones(framed_chat, 1) + as_tones(posts, 0.3) + as_posts(posts, 1) + as_posts(some_comments, 0.5)
+    examples = as_tones(framed_chat, 1) + as_tones(posts, 0.3) + as_posts(posts, 1) + as_posts(some_comments, 0.7)
     save(fit(*describe(examples), c=8, min_count=3, balance=0.25), "mood_chat")
 
     # The English comments far outnumber the Chinese posts.
