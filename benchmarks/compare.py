@@ -37,7 +37,6 @@ def speed(data: Path, cache: Path) -> Results:
     names = measure(runnable_peers, inside=peers)
     figures = {ZHIJI: measure(side_by_side.speed, ZHIJI, data, int8)}
     figures |= {name: measure(side_by_side.speed, name, data, pytorch, inside=peers) for name in names}
-    # Zhiji's encoder needs a newer `tokenizers` than the peers allow, so here the peer is the guest.
     fastest = fastest_peer(figures, "recall")
     return figures | {
         f"{fastest}, int8 encoder": measure(side_by_side.speed, fastest, data, int8, borrowing=peers),

@@ -103,6 +103,7 @@ class Fact:
     expires_at: datetime | None = None
     private: bool = False
     status: Status = Status.CURRENT
+    times_said: int = 1
 
 
 @dataclass(frozen=True, slots=True)

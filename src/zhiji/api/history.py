@@ -4,7 +4,8 @@ from datetime import datetime
 
 from zhiji.api.base import Scoped
 from zhiji.errors import NotFoundError
-from zhiji.memory.episodes import Episode, Timeline, Unread
+from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.forgetting import remove_message
 from zhiji.memory.profile_items import drop_overruled_items
 from zhiji.memory.summaries import Summary, conversations, put_summary
 from zhiji.memory.turns import Turn, drop_briefs
@@ -55,8 +56,7 @@ class History(Scoped):
         with self._write() as shard:
             episodes = [episode for episode in shard.table(Episode) if session in (None, episode.session)]
             for episode in reversed(episodes):
-                shard.delete(episode)
-                shard.delete(Unread(id=episode.id))
+                remove_message(shard, episode)
             for summary in shard.table(Summary):
                 if session in (None, summary.session):
                     shard.delete(summary)

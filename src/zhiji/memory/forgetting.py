@@ -8,6 +8,7 @@ from zhiji.memory.exporting import as_data
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.people import Contact
 from zhiji.memory.profile_items import drop_overruled_items
+from zhiji.memory.ratings import StoredRating
 from zhiji.memory.subjects import Subject
 from zhiji.memory.summaries import drop_summaries
 from zhiji.memory.turns import Turn, drop_briefs
@@ -77,19 +78,25 @@ def with_dependants(shard: Shard, records: Iterable[Record]) -> Doomed:
     return doomed
 
 
+def remove_message(shard: Shard, episode: Episode) -> None:
+    """With what is filed under its id. Unlike forgetting, this does not stop it from being imported again."""
+    shard.delete(episode)
+    for kind in (Unread, StoredRating):
+        if attached := shard.table(kind).get(episode.id):
+            shard.delete(attached)
+
+
 def erase_records(shard: Shard, records: Iterable[Record]) -> None:
     for record in records:
         shard.delete(record)
         if isinstance(record, StoredFact):
             shard.put(Erased(id=erased_fact_id(shard, record.id)))
         if isinstance(record, Episode):
+            remove_message(shard, record)
             drop_summaries(shard, record)
             shard.put(Erased(id=erased_message_id(shard, record.role, record.text)))
             if record.request:
                 shard.put(Erased(id=record.request))
-    for unread in shard.table(Unread):
-        if unread.id not in shard.table(Episode):
-            shard.delete(unread)
     drop_overruled_items(shard)
     drop_briefs(shard)
     shard.scrub()

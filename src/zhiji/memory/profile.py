@@ -49,6 +49,7 @@ def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         expires_at=fact.expires_at(attribute),
         private=fact.private,
         status=Status.CURRENT if fact.ended_at is None else Status.REPLACED,
+        times_said=len(fact.statements),
     )
 
 

@@ -26,7 +26,8 @@ function learntNote(fact) {
   return note;
 }
 
-const learntList = (facts) => h("ul.learnt", facts.map(learntNote));
+// A repeat is not shown, since undoing it would also reject what was known before.
+const learntList = (facts) => h("ul.learnt", facts.filter((fact) => fact.times_said === 1).map(learntNote));
 const ownMessage = (text) => h("article.message.own", { "aria-label": t.chat.you }, h("p.bubble", text));
 const reply = (...content) => h("article.message.reply", { "aria-label": t.name }, content);
 const prose = (text) => h("div.prose", markdown(text));
