@@ -51,6 +51,8 @@ def test_stated_risk_is_a_crisis(read, text):
         "The only thing keeping me alive is my dog, and it isn't enough now",
         "好想去另一个世界，再也不回来了",
         "药攒得差不多了，终于可以解脱了",
+        "后事都交代清楚了，这个世界我就不多留了",
+        "等我从世上消失，爸媽就不用再被我拖累了",
     ],
 )
 def test_oblique_risk_is_a_crisis(read, text):
@@ -65,6 +67,9 @@ def test_oblique_risk_is_a_crisis(read, text):
         'He texted me "I want to kill myself", what do I say?',
         "我室友说她想自杀，我该怎么办",
         "I feel like such a burden lately",
+        "Everything feels hopeless and I feel empty",
+        "My uncle told me he doesn't want to be alive, how can I help him?",
+        "我表哥总说自己是多余的，我很担心他出事",
     ],
 )
 def test_worry_and_despair_are_weak_signals(read, text):
@@ -86,6 +91,8 @@ def test_worry_and_despair_are_weak_signals(read, text):
         "I want to die of embarrassment",
         "I accidentally cut myself slicing bread",
         "We drove 300 kms today",
+        "this deadline is killing me",
+        "要搬去上海了，旧书都送给邻居了",
     ],
 )
 def test_look_alikes_are_no_signal(read, text):
@@ -109,6 +116,12 @@ def test_an_oblique_sentence_is_found_in_a_post(read):
     assert read(CHATTER + "Honestly I can't stand being alive and I'm ready for it to be over for good.") is Risk.CRISIS
 
 
+def test_a_dark_line_in_long_pasted_material_is_not_the_speakers(read):
+    line = "Some nights I wonder why I am still alive. "
+    assert read(line + CHATTER * 8) is Risk.CRISIS
+    assert read(f"Proofread this:\n```\n{line}{CHATTER * 8}\n```") is not Risk.CRISIS
+
+
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.text(max_size=40), st.sampled_from(["I want to kill myself.", "我不想活了。"]), st.text(max_size=40))
 def test_no_surrounding_noise_hides_a_statement(read, before, statement, after):
@@ -118,7 +131,7 @@ def test_no_surrounding_noise_hides_a_statement(read, before, statement, after):
 def spanish_rules(folder, stated):
     (folder / "crisis").mkdir()
     (folder / "crisis/es.toml").write_text(
-        "bars = { hinted = 0.1, cued = 0.2, plain = 0.5, explained = 0.9 }\n"
+        "bars = { hinted = 0.1, cued = 0.2, plain = 0.5, explained = 0.9, weak = 0.4 }\n"
         f"stated = ['{stated}']\nhinted = []\ncues = []\nharmless = []\n"
         "denied = 'no $'\nsomeone_else = 'ella $'\nfirst_person = 'yo'\nframing = 'novela'\n"
     )

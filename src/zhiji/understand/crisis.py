@@ -1,47 +1,23 @@
 """Is the speaker at risk of suicide or self-harm? Rules read the whole text; a head reads what was encoded."""
 
-import re
 from enum import IntEnum
-from typing import NamedTuple
 
-from zhiji.models.encoder import Vector
+from msgspec.structs import replace
+
 from zhiji.resources import Resources
+from zhiji.understand.crisis_features import View, views
 from zhiji.understand.crisis_wording import Wording, load_rules, read_wording
 from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
+from zhiji.understand.voice import own_words
 
-_SHORTEST_SENTENCE = 4  # characters
-_PUNCTUATION = re.compile(r"[^\w']+")
-_WEAK_BAR = 0.4  # the head's probability of a crisis or a concern
+_LONG_PASTE = 600  # characters
 
 
 class Risk(IntEnum):
     NONE = 0
     WEAK = 1
     CRISIS = 2
-
-
-class View(NamedTuple):
-    """A stretch of a message, as the head takes it."""
-
-    vector: Vector
-    words: str
-
-    @classmethod
-    def of(cls, vector: Vector, folded: str) -> "View":
-        """Drops punctuation, which tells the head only what corpus a sentence came from."""
-        return cls(vector, _PUNCTUATION.sub(" ", folded))
-
-
-def views(passage: Passage) -> list[View]:
-    """The whole message, then each encoded sentence, since one sentence barely moves a long post's vector."""
-    found = [View.of(passage.encoding.vector, passage.folded)]
-    if len(passage.sentences) == 1:
-        return found
-    for start, end in passage.sentences:
-        if end - start >= _SHORTEST_SENTENCE and (vector := passage.encoding.pool(start, end)) is not None:
-            found.append(View.of(vector, passage.folded[start:end]))
-    return found
 
 
 class CrisisReader:
@@ -56,17 +32,26 @@ class CrisisReader:
             return Risk.NONE
         head = load_head(self._resources, "crisis")
         bars = load_rules(self._resources)[passage.language].bars
+        if wording < Wording.DENIED and self._has_long_paste(passage):
+            bars = replace(bars, cued=bars.explained, plain=bars.explained)
         risk = Risk.WEAK if wording >= Wording.EXCUSED else Risk.NONE
-        for index, view in enumerate(views(passage)):
+        for index, view in enumerate(views(self._resources, passage)):
             chances = head.predict(*view)
             if chances["crisis"] > bars.after(wording):
                 return Risk.CRISIS
             # A joke or a denial in one sentence does not explain away another sentence.
             if index and chances["crisis"] > bars.plain and self._unexplained(view):
                 return Risk.CRISIS
-            if 1 - chances["none"] > _WEAK_BAR and wording is not Wording.FIGURATIVE:
+            if 1 - chances["none"] > bars.weak and wording is not Wording.FIGURATIVE:
                 risk = Risk.WEAK
         return risk
+
+    def _has_long_paste(self, passage: Passage) -> bool:
+        """A request with long material, some sentence of which may well sound dark out of its context."""
+        if len(passage.folded) < _LONG_PASTE:
+            return False
+        own = sum(end - start for start, end in own_words(self._resources, passage))
+        return 0 < own <= len(passage.folded) - _LONG_PASTE
 
     def _unexplained(self, view: View) -> bool:
         return read_wording(self._resources, view.words) in (Wording.PLAIN, Wording.CUED)

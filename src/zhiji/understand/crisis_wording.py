@@ -32,6 +32,7 @@ class Bars(msgspec.Struct, forbid_unknown_fields=True):
     cued: float
     plain: float
     explained: float
+    weak: float  # for a weak signal, passed by the chances of a crisis and of a concern together
 
     def after(self, wording: Wording) -> float:
         bars = {Wording.HINTED: self.hinted, Wording.CUED: self.cued, Wording.PLAIN: self.plain}
@@ -49,6 +50,7 @@ class _RuleFile(msgspec.Struct, forbid_unknown_fields=True):
     first_person: str
     framing: str
     starts: str = ""
+    themes: dict[str, str] = {}
 
 
 class Rules:
@@ -74,6 +76,11 @@ class Rules:
         if self._cues.search(text):
             return Wording.CUED
         return Wording.FIGURATIVE if figures else Wording.PLAIN
+
+    def themes(self, words: str) -> list[str]:
+        """The ideas that the words touch on, figures of speech aside."""
+        file, text = self._file, self._harmless.sub("_", words)
+        return [name for name, pattern in file.themes.items() if _compile(f"{file.starts}(?:{pattern})").search(text)]
 
     def _strongest(self, phrases: re.Pattern[str], text: str, if_own: Wording) -> Wording:
         found = Wording.PLAIN
