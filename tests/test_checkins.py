@@ -184,6 +184,11 @@ def test_an_answer_hours_later_in_another_session_is_understood(mei):
     assert checkin.topic == "onboarding" and checkin.text in brief.text and believed(mei, "nickname") == ["Jo"]
 
 
+def test_a_later_greeting_is_no_answer(mei):
+    assert enabled(mei).nudge(at=on(0, 12)).topic == "onboarding"
+    assert mei.turn("heya", at=on(0, 15)).learnt == ()
+
+
 @pytest.mark.both_databases
 def test_one_goes_out_once_between_workers_and_restarts(store):
     with Zhiji(store) as one, Zhiji(store) as other, ThreadPoolExecutor(4) as pool:

@@ -29,7 +29,7 @@ def is_low(mood: Mood) -> bool:
     return is_upset or bool(mood.strain) or mood.crisis or mood.concern
 
 
-def lingering(scene: Scene) -> dict[str, float]:
+def lingering(scene: Scene, strengths: tuple[str, ...] = ("clear", "strong")) -> dict[str, float]:
     """What is left, from 0 to 1, of "stressed", "tired" and the latest of "negative" and "positive"."""
     recent = islice(scene.shard.view(Timeline).before(scene.at), _RECENT_MESSAGES)
     left: dict[str, float] = {}
@@ -37,7 +37,7 @@ def lingering(scene: Scene) -> dict[str, float]:
         if (mood := episode.feeling) is None or episode.withheld:
             continue
         states: list[str] = list(mood.strain)
-        is_clear = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
+        is_clear = mood.valence != Valence.NEUTRAL and feeling_strength(mood) in strengths
         if is_clear and left.keys().isdisjoint(Valence) and (mood.strain or not _is_passing(scene, episode)):
             states.append(mood.valence)
         weight = 0.5 ** (max(scene.at - episode.at - _UNFADED, timedelta()) / _HALF_LIFE)

@@ -7,7 +7,7 @@ from zhiji.companion.feelings import feeling_strength
 from zhiji.companion.situation import Situation
 from zhiji.memory.episodes import Timeline
 from zhiji.records import Emotion, Focus, Mood, Role, Valence
-from zhiji.understand.moments import Moment, says
+from zhiji.understand.moments import SMALL_TALK, Moment, says
 from zhiji.understand.text import excerpt, fold
 
 _TURNS = 6
@@ -40,7 +40,7 @@ def needs_focus(situation: Situation) -> bool:
         return False
     if setting == "always":
         return True
-    if situation.outcome or situation.moment in (Moment.GREETING, Moment.THANKS, Moment.LULL):
+    if situation.outcome or situation.moment in SMALL_TALK:
         return False
     is_emotional = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
     if is_emotional or mood.strain or mood.concern or situation.moment == Moment.PERSONAL:

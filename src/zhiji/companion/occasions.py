@@ -48,7 +48,8 @@ def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> 
         case "plain":
             return _plain(scene, name, topic) if _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "feelings":
-            is_upset = not lingering(scene).keys().isdisjoint([Strain.STRESSED, Valence.NEGATIVE])
+            # Consoling someone who was never upset is worse than missing a passing gloom.
+            is_upset = not lingering(scene, ("strong",)).keys().isdisjoint([Strain.STRESSED, Valence.NEGATIVE])
             return _plain(scene, name, topic) if is_upset and _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "events":
             return follow_ups(scene)

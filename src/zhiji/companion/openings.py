@@ -18,10 +18,9 @@ from zhiji.memory.controls import Controls
 from zhiji.memory.episodes import CONVERSATION_GAP, Timeline
 from zhiji.records import Role, StepStatus
 from zhiji.understand.commands import Action
-from zhiji.understand.moments import SCANNED_CHARACTERS, Moment, says
+from zhiji.understand.moments import SCANNED_CHARACTERS, SMALL_TALK, Moment, says
 from zhiji.understand.text import excerpt, sentences
 
-_IDLE = (Moment.GREETING, Moment.LULL, Moment.THANKS)
 _STILL_UPSET = 0.7
 _RECENTLY = timedelta(days=2)
 _RECENT_MESSAGES = 12
@@ -66,7 +65,7 @@ def _note_task(situation: Situation) -> bool:
     """A task lasts until they wrap it up, or leave it."""
     rapport = situation.shard.state(Rapport)
     in_task = situation.moment == Moment.TASK
-    if rapport.in_task and situation.moment not in (*_IDLE, Moment.TASK):
+    if rapport.in_task and situation.moment not in (*SMALL_TALK, Moment.TASK):
         in_task = _silence(situation) < CONVERSATION_GAP and not is_low(situation.reading.mood)
         # The first remark about themselves may be background to the task; a second one has left it.
         if in_task and situation.moment == Moment.PERSONAL and situation.episode:
@@ -99,7 +98,7 @@ def _opening(situation: Situation, *, is_requested: bool) -> Opening | None:
 
 def _is_a_good_time(situation: Situation) -> bool:
     pace, at = situation.shard.state(Pace), situation.at
-    if situation.moment not in (*_IDLE, Moment.PERSONAL) or pace.is_hushed(at):
+    if situation.moment not in (*SMALL_TALK, Moment.PERSONAL) or pace.is_hushed(at):
         return False
     is_busy = any(busy.start <= at < busy.end for busy in pace.busy) and situation.moment != Moment.LULL
     return not is_busy and lingering_distress(situation) < _STILL_UPSET

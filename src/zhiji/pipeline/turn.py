@@ -23,7 +23,7 @@ from zhiji.pipeline.learning import context_of, preference_changes, remember
 from zhiji.pipeline.obeying import obey
 from zhiji.records import Brief, Message, Mood, Role
 from zhiji.storage.shard import Shard, new_id
-from zhiji.understand.moments import read_moment
+from zhiji.understand.moments import SMALL_TALK, Moment, read_moment
 from zhiji.understand.passage import Passage
 from zhiji.understand.reading import Reading
 
@@ -43,6 +43,7 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class _Heard:
     user_id: str
+    moment: Moment
     reading: Reading
     searchable: Passage
     at: datetime
@@ -58,11 +59,13 @@ def take_turn(
             return earlier.brief
         session = session or _session_at(shard, at)
         context = context_of(core, shard, at, session)
-        if checkin := open_checkin(shard, at):
-            context = replace(context, last_reply=checkin.text)
+        checkin = open_checkin(shard, at)
     passages = core.indexer.read([text])
+    moment = read_moment(core.resources, passages[0])
+    if checkin and moment not in SMALL_TALK:  # "Heya", hours later, is no answer to "What do you do for fun?"
+        context = replace(context, last_reply=checkin.text)
     reading = core.reader.read(passages[0], context, mood)
-    heard = _Heard(user_id, reading, core.indexer.for_recall(passages)[0], at, session, request)
+    heard = _Heard(user_id, moment, reading, core.indexer.for_recall(passages)[0], at, session, request)
     with core.store.write(user_id) as shard:
         core.indexer.adopt(shard)
         draft = _respond(core, shard, heard)
@@ -174,7 +177,7 @@ def _remember(core: Core, shard: Shard, heard: _Heard, earlier: Turn | None) -> 
         zone=zone_of(shard, core.settings, at),
         session=heard.session,
         language=preferences.get("language") or reading.passage.language or _last_language(shard),
-        moment=read_moment(core.resources, reading.passage),
+        moment=heard.moment,
         reading=reading,
         searchable=heard.searchable,
         preferences=preferences,

@@ -12,7 +12,7 @@ router = api_router("check-ins", "/checkins")
 
 
 class Enabling(Timed):
-    timezone: str | None = Field(None, description="Needed unless theirs is known or the operator has set one.")
+    timezone: str | None = Field(default=None, description="Needed unless theirs is known or the operator has set one.")
 
 
 class Limits(Timed):

@@ -26,6 +26,9 @@ class Moment(StrEnum):
     OTHER = "other"
 
 
+SMALL_TALK = (Moment.GREETING, Moment.LULL, Moment.THANKS)
+
+
 def says(resources: Resources, name: str, folded: str) -> bool:
     """Whether a pattern of data/moments occurs in the text."""
     return found(phrasebooks(resources, "moments"), name, folded[:SCANNED_CHARACTERS])
