@@ -45,7 +45,8 @@ def test_other_facts_of_a_forgotten_message_stay(mei):
 
 
 def test_a_word_inside_another_word_is_not_the_subject(mei):
-    talk(mei, "我对花生过敏", "我喜欢养花", "The catalogue is late", "My cats are asleep")
+    talk(mei, "我对花生过敏", "我喜欢养花", "The catalogue is late", "My cats are asleep", "I got divorced")
+    assert [message.text for message in mei.forget("my divorce").messages] == ["I got divorced"]
     assert [message.text for message in mei.forget("花").messages] == ["我喜欢养花"]
     assert [message.text for message in mei.forget("cat").messages] == ["My cats are asleep"]
 

@@ -120,6 +120,17 @@ def test_secrets_are_masked_even_when_the_reply_echoes_them(mei):
     assert "otter-9921" not in stored(mei)
 
 
+@pytest.mark.parametrize("question", ["What's the wifi password? I'll add it.", "路由器密码是多少？"])
+def test_a_bare_answer_to_a_question_about_a_password_is_masked(mei, question):
+    talk(mei, "Write a guest note", Reply(question), "otter-9921", Reply("Which room?"), "b-204")
+    assert [message.text for message in mei.history.messages()][2::2] == ["[secret]", "b-204"]
+
+
+def test_a_crisis_teaches_plain_facts_but_no_goal(mei):
+    brief = mei.turn("My name is Ines. I want to end my life.")
+    assert brief.mood.crisis and [fact.attribute for fact in mei.facts()] == ["name"]
+
+
 def test_a_crisis_overrides_the_brief_even_while_paused(mei):
     mei.profile.set("timezone", "America/Chicago")
     mei.pause()

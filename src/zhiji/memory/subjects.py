@@ -15,6 +15,7 @@ from zhiji.understand.text import fold, language_of, mentions, occurrences
 
 _SAME_THING = 0.75
 _WORD_REACH = 6
+_INFLECTED_LETTERS = 6
 
 Likeness = Callable[[str, str], float]
 
@@ -65,7 +66,7 @@ def subject_of(resources: Resources, shard: Shard, about: str, likeness: Likenes
         term = re.sub(wording.padding, "", term).strip() or term
     if not any(character.isalnum() for character in term):
         raise InvalidInputError("Say what to forget, such as a name or a subject. To erase everything, use erase.")
-    subject = Subject({term, _singular(term)}, likeness)
+    subject = Subject({term, _singular(term), *_verb_forms(term)}, likeness)
     _add_people(subject, resources, shard)
     named = {name for name, attribute in attributes(resources).items() if term in (attribute.en, attribute.zh)}
     named |= {name for wording in wordings for name, words in wording.attributes.items() if term in words}
@@ -83,6 +84,13 @@ def subject_of(resources: Resources, shard: Shard, about: str, likeness: Likenes
 def _singular(term: str) -> str:
     """Plurals of a term are matched anyway; this lets "cats" find "cat" too."""
     return re.sub(r"(?<=[a-z]{2}[^\Wsiua])s$", "", term)
+
+
+def _verb_forms(term: str) -> list[str]:
+    """ "divorce" also finds "divorced". A short word would find strangers: "car" is not in "cared"."""
+    if len(term) < _INFLECTED_LETTERS or not (term.isascii() and term.isalpha()):
+        return []
+    return [term.removesuffix("e") + ending for ending in ("ed", "ing")]
 
 
 def _pet_names(fact: StoredFact, wordings: list[_Wording]) -> set[str]:

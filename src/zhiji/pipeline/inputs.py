@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections import OrderedDict
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TypeVar
@@ -10,7 +11,7 @@ from typing import TypeVar
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.records import Role
 from zhiji.resources import Resources
-from zhiji.understand.secrets import find_secrets, mask_secrets
+from zhiji.understand.secrets import MASK, asks_for_secret, find_secrets, is_bare_secret, mask_secrets
 
 MAX_MESSAGE_CHARACTERS = 1_100_000
 MAX_FIELD_CHARACTERS = 10_000
@@ -72,23 +73,36 @@ def checked_choice(value: object, choices: type[E], what: str) -> E:
         raise InvalidInputError(f"The {what} must be one of {', '.join(choices)}, not {value!r}.") from None
 
 
+@dataclass(frozen=True)
+class _Heard:
+    secrets: tuple[str, ...] = ()
+    was_asked: bool = False
+
+
 class Masker:
-    """Masks secrets. A reply can echo one with no keyword near it, so the latest are kept, in memory only."""
+    """Masks secrets. An answer or an echo has no keyword near it, so the latest context is kept, in memory only."""
 
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
-        self._heard: OrderedDict[str, list[str]] = OrderedDict()
+        self._heard: OrderedDict[str, _Heard] = OrderedDict()
         self._lock = threading.Lock()
 
     def mask(self, user_id: str, role: Role, text: str) -> str:
-        if role == Role.ASSISTANT:
-            for secret in self._heard.get(user_id, ()):
-                text = text.replace(secret, "[secret]")
-        secrets = [text[start:end] for start, end in find_secrets(self._resources, text)]
-        if not secrets:
-            return text
+        heard, is_reply = self._heard.get(user_id, _Heard()), role == Role.ASSISTANT
+        for secret in heard.secrets if is_reply else ():
+            text = text.replace(secret, MASK)
+        if heard.was_asked and not is_reply and is_bare_secret(text):
+            secrets, text = [text], MASK
+        else:
+            secrets = [text[start:end] for start, end in find_secrets(self._resources, text)]
+        asks = is_reply and asks_for_secret(self._resources, text)
+        if (now := _Heard((*heard.secrets, *secrets)[-_REMEMBERED_SECRETS:], asks)) != heard:
+            self._keep(user_id, now)
+        return mask_secrets(self._resources, text) if secrets else text
+
+    def _keep(self, user_id: str, heard: _Heard) -> None:
         with self._lock:
-            self._heard[user_id] = (self._heard.pop(user_id, []) + secrets)[-_REMEMBERED_SECRETS:]
+            self._heard[user_id] = heard
+            self._heard.move_to_end(user_id)
             if len(self._heard) > _REMEMBERED_PEOPLE:
                 self._heard.popitem(last=False)
-        return mask_secrets(self._resources, text)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from zhiji.records import Emotion, Mood, Valence
+from zhiji.records import Emotion, Kind, Mood, Valence
 from zhiji.resources import Resources
-from zhiji.understand.claims import Claim
+from zhiji.understand.claims import Claim, attributes
 from zhiji.understand.commands import Command, CommandReader
 from zhiji.understand.crisis import CrisisReader, Risk
 from zhiji.understand.facts import FactReader
@@ -27,6 +27,7 @@ class Reading:
 
 class Reader:
     def __init__(self, resources: Resources) -> None:
+        self._attributes = attributes(resources)
         self._facts = FactReader(resources)
         self._moods = MoodReader(resources)
         self._crisis = CrisisReader(resources)
@@ -52,9 +53,15 @@ class Reader:
 
     def read(self, passage: Passage, context: Context, host_mood: Mood | None = None) -> Reading:
         mood = self.mood(passage, context.recent_moods, host_mood)
-        # What is said in a crisis is not material for a profile.
-        claims = [] if mood.crisis else self.claims(passage, context)
+        claims = self.claims(passage, context)
+        if mood.crisis:  # A name or an allergy still counts, but despair must not become a goal or a habit.
+            claims = [claim for claim in claims if self._is_plain_fact(claim)]
         return Reading(passage, mood, claims, self._preferences.read(passage), self._commands.read(passage))
+
+    def _is_plain_fact(self, claim: Claim) -> bool:
+        attribute = self._attributes.get(claim.attribute)
+        is_plain = attribute is not None and attribute.kind in (Kind.IDENTITY, Kind.CONSTRAINT, Kind.POSSESSION)
+        return is_plain and claim.value != claim.quote
 
 
 def _without_listmates(claim: Claim, values: list[str]) -> Claim:

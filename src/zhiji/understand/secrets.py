@@ -10,8 +10,8 @@ from itertools import accumulate
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from zhiji.resources import Resources
-from zhiji.understand.patterns import Phrasebook, kept
-from zhiji.understand.text import Span, fold
+from zhiji.understand.patterns import Phrasebook, found, kept
+from zhiji.understand.text import Span, fold, sentences
 
 MASK = "[secret]"
 _LONG_NUMBER = re.compile(r"\d(?:[ .-]?\d){7}")
@@ -21,6 +21,8 @@ _MOST_CARD_GROUPS = 5
 _ID_WEIGHTS = [pow(2, power, 11) for power in range(17, -1, -1)]
 # Shorter secrets, and plain words, also occur by chance.
 _DISTINCTIVE = re.compile(r"(?=.*[^a-z\s]).{6,200}", re.IGNORECASE)
+_BARE_SECRET = re.compile(r"(?=.*[\d_@#$%^&*+=-])[!-~]{4,100}")
+_QUESTION_CHARACTERS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,18 @@ def mask_secrets(resources: Resources, text: str) -> str:
         pieces += [text[position:start], MASK]
         position = end
     return "".join(pieces) + text[position:]
+
+
+def asks_for_secret(resources: Resources, reply: str) -> bool:
+    """Whether a reply ends by asking about a password or a code, so that a bare answer may be one."""
+    ending = reply[-_QUESTION_CHARACTERS:].encode(errors="replace").decode()
+    books, folded = _finder(resources).books_for(ending), fold(ending)
+    questions = [folded[start:end] for start, end in sentences(folded) if folded[end - 1] == "?"] if books else []
+    return any(found(books, name, question) for name in ("password", "code") for question in questions)
+
+
+def is_bare_secret(text: str) -> bool:
+    return _BARE_SECRET.fullmatch(fold(text[:_QUESTION_CHARACTERS])) is not None
 
 
 def _touches_mask(folded: str, span: Span) -> bool:
