@@ -52,7 +52,8 @@ def _is_passing(scene: Scene, episode: Episode) -> bool:
         return episode.mood not in (Emotion.SADNESS, Emotion.FEAR)
     earlier = next(scene.shard.view(Timeline).before(episode.at - timedelta.resolution, episode.session), None)
     is_an_answer = earlier is not None and "?" in fold(earlier.text[-SCANNED_CHARACTERS:])
-    return is_an_answer and any(says(scene.resources, sign, folded) for sign in ("nothing", "brush_off", "decline"))
+    signs = ("nothing", "brush_off", "decline", "eager")
+    return is_an_answer and any(says(scene.resources, sign, folded) for sign in signs)
 
 
 def lingering_distress(scene: Scene) -> float:
