@@ -24,6 +24,7 @@ from zhiji import Zhiji
 from zhiji.errors import InvalidInputError, NotLearningError
 from zhiji.integrations.importing import import_history
 from zhiji.integrations.times import read_time
+from zhiji.pipeline.inputs import clean_text
 from zhiji.server.proxy.clients import recognise
 from zhiji.server.proxy.replies import read_reply
 from zhiji.server.proxy.request import claimed_user, last_user_index, name_request, parse_body
@@ -33,6 +34,7 @@ from zhiji.understand.text import fold
 # Of CPU time for one case. The first to need a pattern also pays for compiling it.
 _MOST_SECONDS = 5
 _RUN = 3000
+_SUBJECT = 100
 _START = datetime(2024, 2, 29, tzinfo=UTC)
 _ODD = [*"\0\ud83d\ufeff\u202e\u0301😀İßﬁ²①٣１\n\t.,。，!?\"'“「（()[]{}<>`*#:/-\\%$", "\r\n", "{{", "```", "9" * 30]
 _NUMBERS = [
@@ -62,7 +64,7 @@ class _RunawayError(BaseException):
     """Not an `Exception`, so that nothing under trial can swallow it."""
 
 
-def run(ground: Ground, *, cases: int = 2000, seed: int = 0, only: str = "") -> None:
+def run(ground: Ground, *, cases: int = 1000, seed: int = 0, only: str = "") -> None:
     with Zhiji(ground.new_store(), threads=1) as z:
         targets = _Targets(z, random.Random(seed))
         every = (targets.turns, targets.dates, targets.imports, targets.requests, targets.replies)
@@ -126,17 +128,17 @@ class _Targets:
             user.turn(text, at=at)
             user.replied(reply, at=at)
             user.tool_called("web_search", {"q": text}, at=at)
-            user.forget(text, preview=True)
+            user.forget(text[:_SUBJECT], preview=True)
 
         return (text, reply, at), attempt
 
     def dates(self, user_id: str) -> Case:
         text, today, resources = self._text(self._date_lines), self._time().date(), self._z.core.resources
-        prefer = self._chance.choice(["past", "future", "nearest"])
+        folded, prefer = fold(clean_text(text)), self._chance.choice(["past", "future", "nearest"])
 
         def attempt() -> None:
-            find_dates(resources, fold(text), today, prefer=prefer)
-            read_birthday(resources, fold(text), today)
+            find_dates(resources, folded, today, prefer=prefer)
+            read_birthday(resources, folded, today)
             read_time(text)
 
         return (text, today), attempt

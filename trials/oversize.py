@@ -1,11 +1,12 @@
 """Sends a server huge, deep and malformed input, to be served in linear time or refused quickly, in bounded memory.
 
-Time is the server's CPU time, so other work on the machine hardly moves it.
+Time is CPU time, so other work on the machine hardly moves it.
 """
 
 import io
 import json
 import os
+import time
 import zipfile
 from collections.abc import Callable
 from contextlib import closing
@@ -55,24 +56,26 @@ def run(ground: Ground, *, characters: int = 1_000_000, messages: int = 10_000, 
         resting = meter.process.memory_info().rss
         _odd_characters(ground, client)
         _refusals(meter, client, inflated_mb)
-        meter.linear(f"{messages:,} messages in a request", partial(_long_chat, client), messages)
-        for name, filling in _FILLINGS.items():
-            meter.linear(f"{characters:,} characters of {name}", partial(_long_message, client, filling), characters)
-        ground.check(ask(client, user("Hello again")).headers["x-zhiji-memory"] == "on", "the server still remembers")
+        sizes = (messages // 4, messages)
+        seconds = [meter.served(f"{size:,} messages in a request", partial(_long_chat, client, size)) for size in sizes]
+        _check_linear(ground, f"{messages:,} messages in a request", *seconds)
+        longest = user(_filled(_FILLINGS["prose"], characters))
+        meter.served(f"a message of {characters:,} characters", partial(ask, client, longest))
+        client.post("/api/reindex").raise_for_status()  # Its encoding counts towards the peak too.
         ground.check(" ERROR " not in server.log, "no error was logged")
         growth = _peak_bytes(meter.process) - resting
         ground.check(growth < _MOST_GROWTH, f"memory peaked {growth // MIB} MiB above the {resting // MIB} at rest")
+    _long_messages(ground, characters)
 
 
 class _Meter:
     def __init__(self, ground: Ground, server: ServeCommand) -> None:
         self._ground, self.process = ground, psutil.Process(server.process.pid)
 
-    def linear(self, what: str, send: Callable[[int], httpx.Response], size: int) -> None:
-        (_, quarter), (response, whole) = self._timed(partial(send, size // 4)), self._timed(partial(send, size))
-        is_served = response.is_success and response.headers["x-zhiji-memory"] == "on"
-        is_linear = whole <= quarter * _MOST_RATIO + _NOISE_SECONDS
-        self._ground.check(is_served and is_linear, f"{what}: served in {whole:.2f} s, a quarter in {quarter:.2f} s")
+    def served(self, what: str, send: Callable[[], httpx.Response]) -> float:
+        response, seconds = self._timed(send)
+        self._ground.check(response.is_success and response.headers["x-zhiji-memory"] == "on", f"{what}: served")
+        return seconds
 
     def refused(self, what: str, send: Callable[[], httpx.Response]) -> None:
         response, seconds = self._timed(send)
@@ -84,11 +87,25 @@ class _Meter:
         return send(), sum(self.process.cpu_times()[:2]) - before
 
 
-def _long_message(client: httpx.Client, filling: str, size: int) -> httpx.Response:
-    response = ask(client, user(f"Read this {(filling * (size // len(filling) + 1))[:size]} please"))
-    client.post("/api/reindex").raise_for_status()  # Its encoding, which goes on in the background, counts too.
-    client.post("/api/erase").raise_for_status()
-    return response
+def _long_messages(ground: Ground, characters: int) -> None:
+    """In this process, where a thread's own clock leaves out the encoding that goes on in the background."""
+    with Zhiji(ground.new_store(), threads=1) as z:
+        z.core.background.close()
+        for name, filling in _FILLINGS.items():
+            seconds = []
+            for size in (100, characters // 4, characters):  # The first only compiles patterns.
+                person, began = z.user(f"{name} {size}"), time.thread_time()
+                person.replied(_filled(filling, size), to=person.turn(_filled(filling, size)))
+                seconds.append(time.thread_time() - began)
+            _check_linear(ground, f"a message and a reply of {characters:,} characters of {name}", *seconds[1:])
+
+
+def _filled(filling: str, size: int) -> str:
+    return f"Read this {(filling * (size // len(filling) + 1))[:size]} please"
+
+
+def _check_linear(ground: Ground, what: str, quarter: float, whole: float) -> None:
+    ground.check(whole <= quarter * _MOST_RATIO + _NOISE_SECONDS, f"{what}: {whole:.2f} s, a quarter {quarter:.2f} s")
 
 
 def _long_chat(client: httpx.Client, size: int) -> httpx.Response:

@@ -15,6 +15,7 @@ from uvicorn.supervisors import Multiprocess
 
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError, StoreError, ZhijiError
+from zhiji.models.cache import converted_folder
 from zhiji.server.app import create_app
 from zhiji.server.keys import Keys
 from zhiji.server.metrics import SHARED_FOLDER_VARIABLE
@@ -38,7 +39,8 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int, say: Calla
     """Keys go to `say`, and never to the log."""
     with _listen(host, port) as listener:
         with Zhiji(**settings) as z:
-            _get_ready(z)  # Any download happens here, once, where its progress and its failure can be seen.
+            # Any download happens here, once, where it can be seen. A supervisor has no use for the loaded encoder.
+            (_get_ready if workers == 1 else _fetch_encoders)(z)
             with suppress(StoreError):  # The greeting says so.
                 if first_key := Keys(z).first_owner_key():
                     say(f"Your personal key, shown only this once: {first_key}")
@@ -78,6 +80,12 @@ def _listen(host: str, port: int) -> socket.socket:
 def _get_ready(z: Zhiji) -> None:
     warm_up(z)
     client_rules(z.core.resources)
+
+
+def _fetch_encoders(z: Zhiji) -> None:
+    settings = z.settings
+    for name in filter(None, (settings.encoder, None if settings.recall_encoder_url else settings.recall_encoder)):
+        converted_folder(name, settings.model_cache.expanduser())
 
 
 def _worker_app(settings: dict[str, Any], host: str, workers: int) -> FastAPI:

@@ -16,6 +16,7 @@ from zhiji.errors import InvalidInputError, StoreError
 FILE_NAME = "zhiji.db"
 _LOCK_WAIT_SECONDS = 120
 _POSTGRES_CONNECTIONS = 10
+_READ_ONLY_SIGNS = ("default_transaction_read_only", "in_hot_standby")
 _SCHEMA_LOCK = 0x7A68696A69
 
 
@@ -29,6 +30,7 @@ class Database:
         else:
             self.engine = _postgres_engine(location)
             self.name = self.engine.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        sa.event.listen(self.engine, "checkin", self._drop_if_read_only)
         # SQLite has one writer and makes the others poll, so this process's threads queue here instead.
         self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
 
@@ -81,6 +83,15 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    def _drop_if_read_only(self, connection: Any, entry: sa.pool.ConnectionPoolEntry) -> None:
+        """In the pool, it would stay read-only after the store could be written again."""
+        if self.is_sqlite or connection is None:
+            is_read_only = isinstance(connection, _ReadOnly)
+        else:
+            is_read_only = "on" in map(connection.info.parameter_status, _READ_ONLY_SIGNS)
+        if is_read_only:
+            entry.invalidate()
+
     @contextmanager
     def _connected(self) -> Iterator[sa.Connection]:
         with self._clear_errors(), self.engine.connect() as connection:
@@ -91,14 +102,12 @@ class Database:
         try:
             yield
         except (sa.exc.SQLAlchemyError, OSError) as error:
-            if not self.is_sqlite and isinstance(error, sa.exc.DBAPIError):
-                self.engine.dispose()  # Its sessions may be stuck read-only, or on a server that is now a standby.
             cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
             raise StoreError(f"Cannot use the store at {self.name}: {cause}") from error
 
 
 class _ReadOnly(sqlite3.Connection):
-    """Used once and never pooled, so that the store is written again as soon as it can be."""
+    """A connection to files that could not be written when it was made."""
 
 
 def _connect_read_only(path: Path) -> sqlite3.Connection:
@@ -106,11 +115,6 @@ def _connect_read_only(path: Path) -> sqlite3.Connection:
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     address = f"{path.absolute().as_uri()}?{mode}"
     return sqlite3.connect(address, uri=True, factory=_ReadOnly, isolation_level=None, check_same_thread=False)
-
-
-def _drop_if_read_only(connection: object, entry: sa.pool.ConnectionPoolEntry) -> None:
-    if isinstance(connection, _ReadOnly):
-        entry.invalidate()
 
 
 def _sqlite_engine(path: Path) -> sa.Engine:
@@ -122,11 +126,9 @@ def _sqlite_engine(path: Path) -> sa.Engine:
         connection.executescript("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON;")
         return connection
 
-    engine = sa.create_engine(
+    return sa.create_engine(
         "sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
     )
-    sa.event.listen(engine, "checkin", _drop_if_read_only)
-    return engine
 
 
 def _postgres_engine(location: str) -> sa.Engine:
