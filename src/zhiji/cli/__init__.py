@@ -1,5 +1,6 @@
 """The `zhiji` command. Its modules import the library inside their functions, so that `--help` does not wait for it."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -27,6 +28,7 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # Start-up makes many lasting objects, which the default would scan again and again.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A redirected stream would take the locale's narrower encoding.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

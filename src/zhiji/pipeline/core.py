@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
+from zhiji.companion.fresh import refresh_feeds
 from zhiji.companion.templates import Templates
 from zhiji.errors import NotLearningError
 from zhiji.memory.controls import Controls
@@ -76,10 +77,16 @@ class Core:
     def index_later(self, user_id: str) -> None:
         self.background.run(self._index_batch, user_id)
 
+    def refresh_feeds_later(self) -> None:
+        self.errands.run(self._refresh_feeds, OPERATOR)
+
     def close(self) -> None:
         self.errands.close()
         self.background.close()
         self.store.close()
+
+    def _refresh_feeds(self, _: str) -> None:
+        refresh_feeds(self.settings.feeds)
 
     def _index_batch(self, user_id: str) -> None:
         _, left = self.indexer.step(user_id)

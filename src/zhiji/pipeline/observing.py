@@ -1,7 +1,9 @@
 """Learns from history in bulk."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain, pairwise
 
 from zhiji.companion.agenda import close_past_events
 from zhiji.companion.noticing import notice_interests
@@ -13,15 +15,16 @@ from zhiji.pipeline.core import Core
 from zhiji.pipeline.indexing import MESSAGE_TOKENS, Progress
 from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time, clean_text, optional_id
 from zhiji.pipeline.learning import context_of, remember
-from zhiji.records import Message, Mood, Observed, Role
+from zhiji.records import Message, Observed, Role
 from zhiji.storage.shard import Shard
-from zhiji.understand.claims import Someone
-from zhiji.understand.preferences import Preferences
-from zhiji.understand.reading import Reading
+from zhiji.understand.passage import Passage
 from zhiji.understand.text import fold
 
-_BATCH_MESSAGES = 256
-_BATCH_CHARACTERS = 200_000
+_BATCH_MESSAGES = 64
+_BATCH_CHARACTERS = 100_000
+
+# A message, its passage, and that passage as recall's encoder read it.
+_Encoded = tuple[Message, Passage, Passage]
 
 
 def observe(core: Core, user_id: str, messages: Iterable[Message], progress: Progress | None = None) -> Observed:
@@ -30,9 +33,9 @@ def observe(core: Core, user_id: str, messages: Iterable[Message], progress: Pro
     checked.sort(key=lambda message: message.at)
     speakers = {fold(message.name) for message in checked if message.name and message.role == Role.USER}
     added, facts, done = 0, set[str](), 0
-    for batch in _batches(checked):
-        stored, learnt = _observe_batch(core, user_id, batch, speakers)
-        added, facts, done = added + stored, facts | learnt, done + len(batch)
+    for size, encoded in _encoded_ahead(core, user_id, _batches(checked)):
+        stored, learnt = _store(core, user_id, encoded, speakers) if encoded else (0, set())
+        added, facts, done = added + stored, facts | learnt, done + size
         if progress:
             progress(done, len(checked))
     core.indexer.catch_up(user_id)
@@ -80,32 +83,44 @@ def _is_new(shard: Shard, message: Message) -> bool:
     return not len(erased) or erased_message_id(shard, message.role, message.text) not in erased
 
 
-def _observe_batch(core: Core, user_id: str, batch: list[Message], speakers: set[str]) -> tuple[int, set[str]]:
+def _encoded_ahead(core: Core, user_id: str, batches: Iterable[list[Message]]) -> Iterator[tuple[int, list[_Encoded]]]:
+    """Each batch's size and new messages. The rules use one core, so the next batch is encoded meanwhile."""
+    with ThreadPoolExecutor(1) as encoder:
+        futures = (encoder.submit(_encode, core, len(batch), _new_in(core, user_id, batch)) for batch in batches)
+        for current, _ in pairwise(chain(futures, [None])):
+            assert current
+            yield current.result()
+
+
+def _new_in(core: Core, user_id: str, batch: list[Message]) -> list[Message]:
     with core.store.read(user_id) as shard:
         core.require_learning(shard)
-        batch = [message for message in batch if _is_new(shard, message)]
-    if not batch:
-        return 0, set()
-    passages = core.indexer.read([message.text for message in batch], MESSAGE_TOKENS)
-    searchable = core.indexer.for_recall(passages, MESSAGE_TOKENS)
+        return [message for message in batch if _is_new(shard, message)]
+
+
+def _encode(core: Core, size: int, messages: list[Message]) -> tuple[int, list[_Encoded]]:
+    passages = core.indexer.read([message.text for message in messages], MESSAGE_TOKENS) if messages else []
+    return size, list(zip(messages, passages, core.indexer.for_recall(passages, MESSAGE_TOKENS), strict=True))
+
+
+def _store(core: Core, user_id: str, batch: list[_Encoded], speakers: set[str]) -> tuple[int, set[str]]:
     added, learnt = 0, set[str]()
     with core.store.write(user_id) as shard:
         core.require_learning(shard)
         core.indexer.adopt(shard)
         timeline, today = shard.view(Timeline), checked_time(None).date()
-        for message, passage, for_recall in zip(batch, passages, searchable, strict=True):
+        for message, passage, searchable in batch:
             if not _is_new(shard, message):
                 continue
             session = message.session or timeline.session_at(message.at)
-            reading, is_own = None, True
+            other = message.name if message.name and not _is_the_user(shard, user_id, message.name, speakers) else None
+            reading = None
             if message.role == Role.USER:
-                reading = core.reader.read(passage, context_of(core, shard, message.at, session))
-                if message.name and not _is_the_user(shard, user_id, message.name, speakers):
-                    reading, is_own = _as_said_by(message.name, reading), False
-            episode, facts = remember(
-                core, shard, replace(message, id=_id_of(shard, message), session=session), for_recall, reading
-            )
-            if reading and is_own:
+                context, reader = context_of(core, shard, message.at, session), core.reader
+                reading = reader.read_other(passage, context, other) if other else reader.read_past(passage, context)
+            placed = replace(message, id=_id_of(shard, message), session=session)
+            episode, facts = remember(core, shard, placed, searchable, reading)
+            if reading and not other:
                 notice_interests(core.resources, shard, episode, reading)
             close_past_events(shard, facts, today)
             added += 1
@@ -120,9 +135,3 @@ def _is_the_user(shard: Shard, user_id: str, name: str, speakers: set[str]) -> b
     if fold(name) in {fold(known) for known in own if known}:
         return True
     return len(speakers | shard.view(Timeline).speakers) == 1
-
-
-def _as_said_by(name: str, reading: Reading) -> Reading:
-    """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
-    claims = [replace(claim, about=Someone(name=name)) for claim in reading.claims if claim.about is None]
-    return replace(reading, claims=claims, preferences=Preferences(), mood=Mood())

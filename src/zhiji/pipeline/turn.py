@@ -5,15 +5,15 @@ from datetime import datetime
 
 from zhiji.companion.brief import render
 from zhiji.companion.focus import last_turns, needs_focus
-from zhiji.companion.fresh import refresh_feeds, stale_feeds
+from zhiji.companion.fresh import stale_feeds
 from zhiji.companion.listening import hear_reply, listen
 from zhiji.companion.pace import open_checkin
 from zhiji.companion.plan import plan
 from zhiji.companion.situation import Situation
 from zhiji.memory.controls import set_controls
-from zhiji.memory.episodes import CONVERSATION_GAP, Episode, Timeline, Unread
+from zhiji.memory.episodes import CONVERSATION_GAP, Episode, Timeline
 from zhiji.memory.facts import StoredFact, zone_of
-from zhiji.memory.forgetting import Erased
+from zhiji.memory.forgetting import Erased, remove_message
 from zhiji.memory.preferences import current_preferences
 from zhiji.memory.profile import public_fact
 from zhiji.memory.turns import Turn, latest_turn, record_turn, repeated_turn, turn_of
@@ -73,7 +73,7 @@ def take_turn(
     if is_behind:
         core.index_later(user_id)
     if stale_feeds(core.settings.feeds):
-        core.background.run(lambda _: refresh_feeds(core.settings.feeds), user_id)
+        core.refresh_feeds_later()
     return focused(core, user_id, draft, keep_mood=mood is not None)
 
 
@@ -90,8 +90,7 @@ def record_reply(
             return None
         core.indexer.adopt(shard)
         if to and turn and (regenerated := shard.table(Episode).get(turn.reply_id or "")):
-            shard.delete(regenerated)
-            shard.delete(Unread(id=regenerated.id))
+            remove_message(shard, regenerated)
         reply, _ = remember(core, shard, Message(Role.ASSISTANT, text, at, session, id=new_id()), searchable)
         if turn:
             shard.update(turn, reply_id=reply.id)

@@ -36,7 +36,7 @@ class MoodReader:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
 
-    def read(self, passage: Passage, recent: Sequence[Mood] = ()) -> Mood:
+    def read(self, passage: Passage, recent: Sequence[Mood] = (), *, with_cause: bool = True) -> Mood:
         """`recent` holds the conversation's earlier moods, oldest first. They only tip a doubtful reading."""
         evidence = gather(self._resources, passage)
         if not evidence.passage.folded.strip():
@@ -48,7 +48,7 @@ class MoodReader:
         mood = _summarise(tones, _strain(strains, tones, evidence.cues, unseen))
         if mood.valence is Valence.NEUTRAL and (mood.label is not Emotion.SURPRISE or mood.intensity < _MERE_CURIOSITY):
             return mood
-        cause = find_cause(self._resources, evidence, mood.valence)
+        cause = find_cause(self._resources, evidence, mood.valence) if with_cause else None
         return replace(mood, intensity=_adjust_intensity(mood, evidence), cause=cause)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from zhiji.records import Emotion, Kind, Mood, Valence
 from zhiji.resources import Resources
-from zhiji.understand.claims import Claim, attributes
+from zhiji.understand.claims import Claim, Someone, attributes
 from zhiji.understand.commands import Command, CommandReader
 from zhiji.understand.crisis import CrisisReader, Risk
 from zhiji.understand.facts import FactReader
@@ -34,8 +34,10 @@ class Reader:
         self._preferences = PreferenceReader(resources)
         self._commands = CommandReader(resources)
 
-    def mood(self, passage: Passage, recent: Sequence[Mood] = (), host: Mood | None = None) -> Mood:
-        mood = self._moods.read(passage, recent)
+    def mood(
+        self, passage: Passage, recent: Sequence[Mood] = (), host: Mood | None = None, *, with_cause: bool = True
+    ) -> Mood:
+        mood = self._moods.read(passage, recent, with_cause=with_cause)
         if host:
             mood = fuse(mood, host)
         risk = self._crisis.read(passage)
@@ -53,10 +55,24 @@ class Reader:
 
     def read(self, passage: Passage, context: Context, host_mood: Mood | None = None) -> Reading:
         mood = self.mood(passage, context.recent_moods, host_mood)
+        return self._reading(passage, context, mood, self._commands.read(passage))
+
+    def read_past(self, passage: Passage, context: Context) -> Reading:
+        """History obeys no command, and gets no brief that would name a mood's cause."""
+        return self._reading(passage, context, self.mood(passage, context.recent_moods, with_cause=False), None)
+
+    def read_other(self, passage: Passage, context: Context, name: str) -> Reading:
+        """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
+        claims = [
+            replace(claim, about=Someone(name=name)) for claim in self.claims(passage, context) if not claim.about
+        ]
+        return Reading(passage, Mood(), claims, Preferences(), None)
+
+    def _reading(self, passage: Passage, context: Context, mood: Mood, command: Command | None) -> Reading:
         claims = self.claims(passage, context)
         if mood.crisis:  # A name or an allergy still counts, but despair must not become a goal or a habit.
             claims = [claim for claim in claims if self._is_plain_fact(claim)]
-        return Reading(passage, mood, claims, self._preferences.read(passage), self._commands.read(passage))
+        return Reading(passage, mood, claims, self._preferences.read(passage), command)
 
     def _is_plain_fact(self, claim: Claim) -> bool:
         attribute = self._attributes.get(claim.attribute)
