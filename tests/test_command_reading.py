@@ -1,6 +1,6 @@
 import pytest
-from phrasings import phrasings
 
+from phrasings import phrasings
 from zhiji.errors import InvalidInputError
 from zhiji.resources import Resources
 from zhiji.understand.commands import Action, Command, CommandReader, read_answer

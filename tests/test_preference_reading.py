@@ -1,6 +1,6 @@
 import pytest
-from phrasings import phrasings
 
+from phrasings import phrasings
 from zhiji.errors import InvalidInputError
 from zhiji.understand.passage import read_passages
 from zhiji.understand.preferences import PreferenceReader, Preferences, parse_preference

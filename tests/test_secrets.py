@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from phrasings import phrasings
 
+from phrasings import phrasings
 from zhiji.understand.secrets import find_secrets, mask_secrets
 
 PIECES = ["password", " is ", "密码", "是", "abc123", " ", "=", ":", '"', "4111111111111111", "pin ", "\n", "my ", "."]

@@ -3,8 +3,8 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from phrasings import phrasings
 
+from phrasings import phrasings
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.resources import Resources
 from zhiji.understand.claims import attributes

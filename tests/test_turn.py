@@ -99,6 +99,12 @@ def test_the_end_of_a_long_message_is_learnt_at_once_and_recalled_by_meaning(mei
     assert mei.recall("暴风雨吹倒了温室")[0].message_id == brief.message_id
 
 
+def test_a_long_message_is_quoted_where_it_bears_on_the_turn(mei):
+    diary = "It rained all morning and the bus was late again. " * 8 + "We hid the spare key under the blue flowerpot."
+    mei.turn(diary, at=START)
+    assert "blue flowerpot" in mei.turn("Where did we hide the spare key?", at=later(days=1)).text
+
+
 def test_a_repeated_request_reuses_its_brief_and_replaces_its_reply(mei):
     first = mei.turn("I live in Porto", request=Request("a"), at=START)
     mei.replied("Nice city.", to=first, at=later(seconds=1))

@@ -51,7 +51,9 @@ class Settings(BaseSettings):
     model: str | None = Field(None, description="The chat model's name.")
     small_model: str | None = Field(None, description="A cheaper model on `upstream` for hidden calls.")
     deepen: bool = Field(True, description="Let the chat model propose missed facts and write summaries.")
-    focus: Literal["auto", "always", "never"] = Field("auto", description="When a hidden call finds a turn's focus: auto, always or never.")
+    focus: Literal["auto", "always", "never"] = Field(
+        "auto", description="When a hidden call finds a turn's focus: auto, always or never."
+    )
     focus_deadline: float = Field(2.5, gt=0, description="Seconds that a turn waits for that call.")
 
     persona: str | None = Field(None, description="Who the assistant is; it opens every brief.")

@@ -8,11 +8,12 @@ from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
 from zhiji.memory.privacy import without_private
 from zhiji.memory.profile import attribute_of
 from zhiji.memory.recall import related, search
+from zhiji.memory.recall.wording import terms_of
 from zhiji.records import Kind, Source, Valence
 from zhiji.understand.claims import attributes, relationships
 from zhiji.understand.commands import Action
 from zhiji.understand.patterns import phrasebooks
-from zhiji.understand.text import excerpt, fold, mentions
+from zhiji.understand.text import Span, excerpt, fold, mentions, sentences
 
 _MOST_FACTS = 8
 _MOST_FACTS_OF_A_PERSON = 5
@@ -21,6 +22,7 @@ _MOST_EPISODES = 4
 _QUOTE_CHARACTERS = 160
 _EPISODE_CHARACTERS = 280
 _SCANNED_CHARACTERS = 4000
+_SEARCHED_CHARACTERS = 20_000
 
 
 def safety_cues(situation: Situation) -> list[Cue]:
@@ -68,10 +70,24 @@ def episode_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
                 "day": episode.at.astimezone(situation.zone).date(),
                 "role": episode.role,
                 "name": episode.name,
-                "text": excerpt(episode.visible, _EPISODE_CHARACTERS),
+                "text": _telling_part(situation, episode.visible),
             }
             cues.append(Cue("episode", f"Recalled for this message (score {hit.score:.2f}).", data, episode.id))
     return cues[:_MOST_EPISODES]
+
+
+def _telling_part(situation: Situation, text: str) -> str:
+    """A long message is quoted from the sentence that shares most words with the present one."""
+    if len(text) <= _EPISODE_CHARACTERS:
+        return excerpt(text, _EPISODE_CHARACTERS)
+    resources, folded = situation.resources, fold(text[:_SEARCHED_CHARACTERS])
+    wanted = {term[0] for term in terms_of(resources, situation.reading.passage.folded[:_SCANNED_CHARACTERS])}
+
+    def shared(span: Span) -> int:
+        return len(wanted.intersection(term[0] for term in terms_of(resources, folded[span.start : span.end])))
+
+    start = max(sentences(folded), key=shared, default=Span(0, 0)).start
+    return ("…" if start else "") + excerpt(text[start:], _EPISODE_CHARACTERS)
 
 
 def _usable(situation: Situation, facts: Iterable[StoredFact]) -> list[StoredFact]:

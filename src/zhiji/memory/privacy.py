@@ -39,7 +39,7 @@ def _telling_words(fact: StoredFact) -> list[str]:
 
 def _words_by_message(shard: Shard, fact: StoredFact) -> dict[str, list[str]]:
     """Its quotes in the messages that stated it, and its echoes in the replies to them."""
-    words = {}
+    words: dict[str, list[str]] = {}
     for said in fact.statements:
         if source := shard.table(Episode).get(said.message_id or ""):
             words |= {reply.id: _telling_words(fact) for reply in shard.view(Timeline).replies_to(source)}
