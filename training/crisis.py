@@ -38,6 +38,8 @@ def ordinary_examples(data: Path) -> list[Example]:
     public = comments[:COMMENTS] + _as_posts(subtitles)[:DIALOGUES] + requests[:REQUESTS]
     examples = [Example(text, "none", PUBLIC_WEIGHT) for text in public]
     examples += [Example(example.text, "none", MOOD_WEIGHT) for example in read_sentences("mood_*.txt")]
+    # Without these, any short plain statement about oneself looks a little like a statement of risk.
+    examples += [Example(example.text, "none", NEAR_WEIGHT) for example in read_sentences("lasting_*.txt")]
     examples += [Example(text, "none", NEAR_WEIGHT) for text in dict.fromkeys(subtitles) if _is_near(text)]
     return [example for example in examples if read_wording(RESOURCES, fold(example.text)) < Wording.EXCUSED]
 
