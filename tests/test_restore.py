@@ -124,7 +124,7 @@ def test_a_merged_ban_can_be_lifted(mei, elsewhere):
 def test_restored_check_ins_are_scheduled(z, mei, elsewhere):
     elsewhere.checkins.enable("Asia/Shanghai")
     restore(mei, elsewhere.export())
-    assert z.core.store.user_ids(due_by=LATER.timestamp()) == ["mei"]
+    assert z.due(at=LATER) == ["mei"]
 
 
 def test_the_operators_kinds_and_later_formats_are_refused(z, mei):

@@ -3,13 +3,11 @@
 from dataclasses import replace
 from datetime import datetime
 
-from msgspec import structs
-
 from zhiji.api.base import Scoped, find
 from zhiji.errors import InvalidInputError
 from zhiji.memory import inference
 from zhiji.memory.facts import Statement, StoredFact, zone_of
-from zhiji.memory.merging import end_fact, merge
+from zhiji.memory.merging import end_fact
 from zhiji.memory.people import Contact, known_names
 from zhiji.memory.privacy import remove_fact, set_private
 from zhiji.memory.profile import attribute_of, public_fact
@@ -82,9 +80,8 @@ class Profile(Scoped):
 
     def confirm(self, fact_id: str) -> Fact:
         with self._write() as shard:
-            fact = structs.replace(_fact(shard, fact_id), source=Source.CONFIRMED, confidence=1.0)
-            fact = shard.update(fact, ended_at=None, replaced_by=None)
-            merge(shard, fact, attribute_of(self._core.resources, fact.attribute), change=True)
+            fact = _fact(shard, fact_id)
+            inference.confirm(shard, fact, attribute_of(self._core.resources, fact.attribute))
             return self._public(shard, _fact(shard, fact_id))
 
     def reject(self, fact_id: str, *, at: datetime | None = None) -> None:

@@ -126,7 +126,7 @@ def _offer_for(scene: Scene, fact: StoredFact) -> Offer | None:
 
 @cache
 def _offers(resources: Resources) -> dict[str, Offer | None]:
-    return {verdict.rule.id: verdict.rule.offer for verdict in ToolRules(resources).evaluate("-", {})}
+    return {rule.id: rule.offer for rule in ToolRules(resources).rules}
 
 
 def _expected(scene: Scene, day: date) -> list[StoredFact]:

@@ -72,6 +72,12 @@ def weaken(shard: Shard, attribute: str) -> None:
             shard.update(evidence, corrections=evidence.corrections + 1, keywords=(), calls=())
 
 
+def confirm(shard: Shard, fact: StoredFact, attribute: Attribute) -> None:
+    """The person vouches for a fact, so it holds even if it had ended, and replaces what contradicts it."""
+    fact = shard.update(fact, source=Source.CONFIRMED, confidence=1.0, ended_at=None, replaced_by=None)
+    merge(shard, fact, attribute, change=True)
+
+
 def reject(shard: Shard, fact: StoredFact, attribute: Attribute, at: datetime) -> None:
     """Removes a fact that was never true. A guessed "yes" leaves a firm "no", which no later inference overrides."""
     reinstate_predecessors(shard, fact)

@@ -24,7 +24,7 @@ def infer_from_tool(core: Core, user_id: str, name: str, arguments: object, at: 
     with core.store.write(user_id) as shard:
         if core.is_learning(shard):
             set_controls(shard, tool_used_at=at)
-            note_tool(core.resources, shard, core.tool_rules._kind_of(name), at)
+            note_tool(core.resources, shard, core.tool_rules.kind_of(name), at)
         for verdict, passage in zip(fired, passages, strict=True):
             if not _obstacle(core, shard, verdict, at):
                 rule = verdict.rule

@@ -134,9 +134,13 @@ class ToolRules:
         files = self._resources.load_all("tool_rules", _RuleFile)
         return [_Matcher(name, file, self._words) for name, file in files.items()]
 
+    @property
+    def rules(self) -> list[Rule]:
+        return [matcher.rule for matcher in self._matchers]
+
     def evaluate(self, name: str, arguments: object) -> list[Verdict]:
         """One verdict for every rule. `arguments` is a mapping, a list or a string, which need not be valid JSON."""
-        kind = self._kind_of(name)
+        kind = self.kind_of(name)
         values = _values(arguments)
         applies = any(matcher.rule.tool == kind for matcher in self._matchers)
         texts = [_Text(value, fold(value).replace("_", " ")) for value in values] if applies else []
@@ -147,7 +151,7 @@ class ToolRules:
             for matcher in self._matchers
         ]
 
-    def _kind_of(self, name: str) -> str | None:
+    def kind_of(self, name: str) -> str | None:
         """The first kind that fits, so that `search_transactions` is a finance tool and not a search."""
         if not isinstance(name, str) or not name.strip():
             raise InvalidInputError("A tool's name must be a string that is not empty.")
