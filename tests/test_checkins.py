@@ -80,6 +80,8 @@ def test_the_allowance_grows_with_answers(mei):
     [
         ("hi", 10.5),
         ("leave me alone", 14),
+        ("别烦我", 14),
+        ("don't bother me", 14),
         ("現在沒心情", 14),
         ("I'm in meetings until 3", 15),
         ("busy till 5:30pm", 17.5),
