@@ -47,6 +47,41 @@ def test_interests_are_learnt_from_what_they_raise(mei):
     assert found.known and found.discovery_method == "user_initiated" and len(found.engagement_history) == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "topic", "known"),
+    [
+        ("I'm going fishing tomorrow", "fishing", False),
+        ("I do yoga every morning", "keeping fit", False),
+        ("I had a great coffee with my boss", "coffee and tea", False),
+        ("I went to a concert last night. Amazing!", "music", True),
+        ("我每周都去游泳，太爽了", "运动健身", True),
+    ],
+)
+def test_what_they_do_counts_and_delight_counts_for_more(mei, text, topic, known):
+    mei.turn(text, at=on(0))
+    assert interest(mei, topic).known == known
+
+
+def test_an_outing_stops_counting_when_its_fact_goes(mei):
+    mei.turn("I'm going fishing tomorrow", at=on(0))
+    mei.profile.reject(fact_about(mei, "fishing").id)
+    assert interest(mei, "fishing") is None
+
+
+def test_what_they_name_as_a_pastime_is_a_known_interest(mei):
+    mei.checkins.enable("UTC", at=on(0))
+    for hour in range(24 * 4):
+        if checkin := mei.nudge(at=on(0, hour)):
+            answer = "there's a chess set by the sofa that gets some use" if checkin.topic == "pastimes" else "ok"
+            mei.turn(answer, at=on(0, hour + 0.1))
+    assert interest(mei, "games", on(4)).known
+
+
+def test_exploration_follows_up_a_mention_first(mei):
+    mei.turn("Any good hiking boots?", at=on(0))
+    assert Counter(one.topic for one in many(mei, 40))["the outdoors"] >= 25
+
+
 def test_a_liking_outside_the_bank_is_an_interest_and_history_teaches_too(mei):
     history = [Message("user", "我很喜欢盘核桃", on(0)), Message("user", "昨晚那部電影太棒了", on(0, 1))]
     mei.observe(history)

@@ -89,6 +89,42 @@ def test_each_step_waits_for_its_time(mei):
     assert mei.completeness().share == 1
 
 
+@pytest.mark.parametrize("text", ["I picked out a gift for Sam", "楼下有人在庆生", "我是天蝎座"])
+def test_the_birthday_comes_with_nearby_talk(mei, text):
+    assert exchange(mei, text, on(0, 9)) in ("When is your birthday?", "你的生日是哪天？")
+    assert not believed(mei, "birthday")
+
+
+@pytest.mark.parametrize(("hour", "is_asked"), [(20, True), (34, False)])
+def test_a_missed_birthday_question_is_an_afterthought_for_a_day(mei, hour, is_asked):
+    exchange(mei, "My name is Mei", on(0, 8), reply="Hello.")
+    exchange(mei, "I picked out a gift for Sam", on(0, 9), reply="How kind.")
+    exchange(mei, "I have no children", on(0, 12), reply="OK.")
+    assert ("earlier" in (exchange(mei, "hi", on(0, hour)) or "")) == is_asked
+
+
+def test_a_painful_birthday_is_no_cue(mei):
+    mei.turn("I feel so sad and alone, it would have been my mum's birthday today", at=on(0, 9))
+    assert mei.completeness(at=on(0, 20)).steps["birthday"] == "waiting"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Is there anything about your health that I should know?", "no, all good"),
+        ("Do you have any health concerns?", "perfectly healthy"),
+        ("身体方面有什么需要我留意的吗？", "没有，都挺好"),
+        ("我该怎么称呼你？", "挺好的"),
+        ("What should I call you?", "all good"),
+        ("最近忙什么呢？", "前天参加了一个生日聚餐"),
+    ],
+)
+def test_an_answer_that_gives_no_value_stores_none(mei, question, answer):
+    exchange(mei, "hi", on(0, 9), reply=question)
+    mei.turn(answer, at=on(0, 9.1))
+    assert {fact.attribute for fact in mei.facts()} <= {"event"}
+
+
 def test_the_brief_lists_what_is_known_and_was_asked(mei):
     exchange(mei, "My name is Mei", on(0, 9), reply="Nice to meet you. Where did you grow up?")
     (covered,) = [part.text for part in mei.turn("I slept well", at=on(0, 9.1)).parts if part.section == "covered"]

@@ -1,7 +1,5 @@
 """Closes the loop on an opening: whether the reply really asked it, and what the person made of it."""
 
-from msgspec.structs import replace
-
 from zhiji.companion.feelings import is_low
 from zhiji.companion.interests import Touch, stance_on, tastes
 from zhiji.companion.noticing import notice_interests, touch_id_of
@@ -12,10 +10,9 @@ from zhiji.companion.situation import Cue, Situation
 from zhiji.memory import inference
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.memory.facts import StoredFact
-from zhiji.memory.merging import merge
 from zhiji.memory.profile import attribute_of
 from zhiji.memory.turns import drop_briefs
-from zhiji.records import Role, Source
+from zhiji.records import Role
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.busy import read_busy
@@ -58,8 +55,9 @@ def listen(situation: Situation) -> list[Cue]:
         return cues + _ban(situation, ban, question)
     if question and not situation.reading.mood.crisis and not situation.outcome:
         cues += _answer(situation, question, episode, is_put_off=rebuffed or busy is not None)
-    notice_interests(resources, shard, episode, situation.reading, question.key if question else None)
-    note_talk(situation, passage.folded)
+    notice_interests(resources, shard, episode, situation.reading, situation.learnt, question.key if question else None)
+    if not is_low(situation.reading.mood):  # A painful birthday is no cue to ask for theirs, even later.
+        note_talk(situation, passage.folded)
     return cues
 
 
@@ -182,6 +180,6 @@ def _settle_guess(situation: Situation, fact_id: str, verdict: bool | None) -> N
         return
     attribute = attribute_of(situation.resources, fact.attribute)
     if verdict:
-        merge(shard, shard.put(replace(fact, source=Source.CONFIRMED, confidence=1.0)), attribute, change=True)
+        inference.confirm(shard, fact, attribute)
     else:
         inference.reject(shard, fact, attribute, situation.at)

@@ -1,46 +1,82 @@
 """Notices the topics that a person raises, in a live turn or in imported history."""
 
-from zhiji.companion.feelings import is_low
+from collections.abc import Sequence
+
+from zhiji.companion.feelings import feeling_strength, is_low
 from zhiji.companion.interests import Touch
 from zhiji.memory.episodes import Episode
+from zhiji.memory.facts import StoredFact
+from zhiji.records import Mood, Valence
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.moments import SCANNED_CHARACTERS, says
 from zhiji.understand.reactions import Reaction
 from zhiji.understand.reading import Reading
 from zhiji.understand.text import fold
-from zhiji.understand.topics import topic_bank
+from zhiji.understand.topics import Bank, topic_bank
 from zhiji.understand.voice import own_words
 
 # A message that names more topics than this is a list, not an enthusiasm.
 _MOST_TOPICS = 3
+# Facts of what they do, as against what they like, own or are.
+_EVENT = "event"
+_DOINGS = (_EVENT, "habit", "goal")
+# The check-in that asks what they enjoy. Whatever they name in answer is a liking.
+_PASTIMES = "pastimes"
 
 
 def notice_interests(
-    resources: Resources, shard: Shard, episode: Episode, reading: Reading, answered: str | None = None
+    resources: Resources,
+    shard: Shard,
+    episode: Episode,
+    reading: Reading,
+    learnt: Sequence[StoredFact],
+    answered: str | None = None,
 ) -> None:
-    """A topic counts once a conversation. `answered` is one that the assistant raised, so they did not."""
+    """A topic counts once a conversation. `answered` is the key of what the assistant raised, so they did not."""
     passage, bank = reading.passage, topic_bank(resources)
     if len(passage.folded) > SCANNED_CHARACTERS or is_low(reading.mood) or episode.withheld:
         return
     topics = bank.raised_in(passage.folded)
     if not 0 < len(topics) <= _MOST_TOPICS:
         return
-    # What a fact says is read from the fact, so that it lasts no longer than the fact does.
     in_facts = {key for claim in reading.claims for key in bank.raised_in(fold(claim.quote))}
+    doings = _doings(bank, learnt)
     own = own_words(resources, passage)
     for key, word in topics.items():
-        if key == answered or key in in_facts or not any(start <= word.start < end for start, end in own):
+        if key == answered or not any(start <= word.start < end for start, end in own):
             continue
         sentence = next(passage.folded[start:end] for start, end in passage.sentences if word.start < end)
         if any(says(resources, sign, sentence) for sign in ("distress", "brush_off", "someone_else")):
             continue
-        reaction = Reaction.EAGER if says(resources, "eager", sentence) else Reaction.MILD
-        touch_id = touch_id_of(shard, key, episode)
-        earlier = shard.table(Touch).get(touch_id)
-        if earlier is None or (earlier.reaction, earlier.opener_id, reaction) == (Reaction.MILD, None, Reaction.EAGER):
-            angle = bank.angle_in(sentence)
-            shard.put(Touch(id=touch_id, key=key, at=episode.at, reaction=reaction, message_id=episode.id, angle=angle))
+        is_keen = answered == _PASTIMES or says(resources, "eager", sentence) or _delights(bank, reading.mood, key)
+        fact = doings.get(key)
+        # Likings, habits and goals are counted from the fact, which does not show how keenly it was said.
+        if key in in_facts and not (fact and (is_keen or fact.attribute == _EVENT)):
+            continue
+        touch = Touch(
+            id=touch_id_of(shard, key, episode),
+            key=key,
+            at=episode.at,
+            reaction=Reaction.EAGER if is_keen else Reaction.MILD,
+            message_id=episode.id,
+            fact_id=fact.id if fact else None,
+            angle=bank.angle_in(sentence),
+        )
+        earlier = shard.table(Touch).get(touch.id)
+        if earlier is None or (is_keen and earlier.reaction == Reaction.MILD and earlier.opener_id is None):
+            shard.put(touch)
+
+
+def _doings(bank: Bank, learnt: Sequence[StoredFact]) -> dict[str, StoredFact]:
+    own = (fact for fact in learnt if fact.attribute in _DOINGS and fact.person_id is None)
+    return {key: fact for fact in own for key in bank.raised_in(fact.key)}
+
+
+def _delights(bank: Bank, mood: Mood, key: str) -> bool:
+    """Whether the topic is the cause of a strong, good feeling."""
+    is_delighted = mood.valence == Valence.POSITIVE and feeling_strength(mood) == "strong"
+    return is_delighted and key in bank.raised_in(fold(mood.cause or ""))
 
 
 def touch_id_of(shard: Shard, key: str, episode: Episode) -> str:

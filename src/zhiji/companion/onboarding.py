@@ -19,6 +19,7 @@ from zhiji.understand.patterns import found, phrasebooks
 
 _MOST_ASKS = 2
 _BEFORE_ASKING_AGAIN = timedelta(days=5)
+_AFTERTHOUGHT = timedelta(days=1)
 _COUNTED_MESSAGES = 200
 
 
@@ -91,10 +92,25 @@ def completeness(scene: Scene) -> Completeness:
 
 def step_openings(scene: Scene) -> list[Opening]:
     return [
-        worded(scene, Purpose.STEP, name, wordings(scene, "onboarding", name), f"Onboarding: {name} is not known yet.")
+        worded(scene, Purpose.STEP, name, _wordings(scene, name), f"Onboarding: {name} is not known yet.")
         for name in steps(scene.resources)
         if status_of(scene, name) == StepStatus.OPEN
     ]
+
+
+def has_just_come_near(scene: Scene) -> bool:
+    """Whether the message at hand brought the talk near a step that is open."""
+    near = (name for name, step in steps(scene.resources).items() if step.near)
+    return any(
+        raised(scene.shard, Purpose.STEP, name).cued_at == scene.at and status_of(scene, name) == StepStatus.OPEN
+        for name in near
+    )
+
+
+def _wordings(scene: Scene, name: str) -> list[str]:
+    cued_at = raised(scene.shard, Purpose.STEP, name).cued_at
+    is_late = cued_at is not None and scene.at - cued_at >= CONVERSATION_GAP
+    return (is_late and wordings(scene, "onboarding", f"later_{name}")) or wordings(scene, "onboarding", name)
 
 
 def _is_known(shard: Shard, step: Step) -> bool:
@@ -107,7 +123,7 @@ def _is_known(shard: Shard, step: Step) -> bool:
 def _has_come(scene: Scene, step: Step, cued_at: datetime | None) -> bool:
     if (step.tools or step.near) and cued_at is None:
         return False
-    if step.near and cued_at and scene.at - cued_at >= CONVERSATION_GAP:
+    if step.near and cued_at and scene.at - cued_at >= _AFTERTHOUGHT:
         return False
     timeline = scene.shard.view(Timeline)
     if step.days and not (timeline.episodes and scene.at - timeline.episodes[0].at >= timedelta(days=step.days)):

@@ -8,7 +8,7 @@ from zhiji.companion.agenda import confirmations, follow_ups
 from zhiji.companion.feelings import is_low, lingering_distress
 from zhiji.companion.interests import Stance, is_avoided
 from zhiji.companion.occasions import SILENCE
-from zhiji.companion.onboarding import settled, step_openings, steps
+from zhiji.companion.onboarding import has_just_come_near, settled, step_openings, steps
 from zhiji.companion.pace import Pace, Sent, last_heard, sent_fact_stands
 from zhiji.companion.raised import Opening, Purpose, Rapport, note_offered, raised
 from zhiji.companion.situation import Cue, Scene, Situation
@@ -98,7 +98,8 @@ def _opening(situation: Situation, *, is_requested: bool) -> Opening | None:
 
 def _is_a_good_time(situation: Situation) -> bool:
     pace, at = situation.shard.state(Pace), situation.at
-    if situation.moment not in (*SMALL_TALK, Moment.PERSONAL) or pace.is_hushed(at):
+    is_chat = situation.moment in (*SMALL_TALK, Moment.PERSONAL) or has_just_come_near(situation)
+    if not is_chat or pace.is_hushed(at):
         return False
     is_busy = any(busy.start <= at < busy.end for busy in pace.busy) and situation.moment != Moment.LULL
     return not is_busy and lingering_distress(situation) < _STILL_UPSET

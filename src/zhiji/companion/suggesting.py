@@ -22,6 +22,7 @@ _JUST_RAISED = timedelta(days=3)
 _JUST_RAISED_WEIGHT = 0.05
 _UNTRIED_CATEGORY_WEIGHT = 3
 _MENTIONED_WEIGHT = 30
+_NOT_FOLLOWED_UP_WEIGHT = 10
 _ASKED_FOR_WEIGHT = 20
 _FRESH_WEIGHT = 8
 _GENERAL_WEIGHT = 0.3
@@ -70,13 +71,13 @@ class Suggester:
         return bool(self._own_openers(taste) or taste.touches or (taste.stance and taste.stance.score is not None))
 
     def _weight(self, taste: Taste) -> float:
-        weight = taste.score
+        weight, asked_at = taste.score, raised(self._scene.shard, Purpose.TOPIC, taste.key).asked_at
         if not taste.is_known:
             weight = (0.05 + taste.score) ** 2 * (1 if taste.category in self._tried else _UNTRIED_CATEGORY_WEIGHT)
-            weight *= _MENTIONED_WEIGHT if taste.is_theirs and taste.score > UNTRIED_SCORE else 1
+            if taste.is_theirs and taste.score > UNTRIED_SCORE:
+                weight *= _MENTIONED_WEIGHT * (1 if asked_at else _NOT_FOLLOWED_UP_WEIGHT)
             # An angle that works is tried on other subjects.
             weight *= max((self._appeal.get(opener.angle, 1) for opener in self._own_openers(taste)), default=1)
-        asked_at = raised(self._scene.shard, Purpose.TOPIC, taste.key).asked_at
         if asked_at and self._scene.at - asked_at < _JUST_RAISED:
             return weight * _JUST_RAISED_WEIGHT
         return weight * (_FRESH_WEIGHT if self._items_on(taste) else 1)

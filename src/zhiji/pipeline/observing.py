@@ -121,7 +121,7 @@ def _store(core: Core, user_id: str, batch: list[_Encoded], speakers: set[str]) 
             placed = replace(message, id=_id_of(shard, message), session=session)
             episode, facts = remember(core, shard, placed, searchable, reading)
             if reading and not other:
-                notice_interests(core.resources, shard, episode, reading)
+                notice_interests(core.resources, shard, episode, reading, facts)
             close_past_events(shard, facts, today)
             added += 1
             learnt.update(fact.id for fact in facts)
