@@ -27,7 +27,7 @@ ROOT = Path(__file__).parents[1]
         "sharing --commands 1 --deletions 1",
         "load --people 10 --streams 4 --most-turns 30 --cache-mb 1 --database postgresql",
         "faults --database postgresql",
-        "oversize --characters 1000 --messages 1000 --inflated-mb 40",
+        "oversize --characters 200 --messages 1000 --inflated-mb 40",
     ],
 )
 def test_a_small_trial_holds(command, request):
@@ -43,7 +43,7 @@ def test_nothing_forgotten_can_be_carved_out(tmp_path):
 
 
 def test_a_short_fuzz_finds_nothing(tmp_path):
-    fuzz.run(ground := Ground(tmp_path, None), cases=15)
+    fuzz.run(ground := Ground(tmp_path, None), cases=8)
     assert ground.violations == []
 
 

@@ -44,7 +44,7 @@ _REMOVALS: dict[str, Callable[[User], object]] = {
 def run(ground: Ground, *, messages: int = 400, seed: int = 0) -> None:
     store, chance = ground.new_store(), random.Random(seed)
     # A second opener, as a running server would be, keeps SQLite from removing its log on closing.
-    with Zhiji(store) as z, Zhiji(store) as other:
+    with Zhiji(store, threads=1) as z, Zhiji(store) as other:
         other.users()
         for name, remove in _REMOVALS.items():
             user = z.user(name)
@@ -69,7 +69,7 @@ def _talk(user: User, neighbour: User, messages: int, chance: random.Random) -> 
     filler = list(history(messages, f"{user.id} {chance.random()}"))
     user.turn("I live in Oslo")
     user.turn(f"I'm allergic to {_SECRET}")
-    user.replied(f"No {_SECRET}, then. {'Noted. ' * 800}")  # Long enough to overflow a page.
+    user.replied(f"No {_SECRET}, then. {' ' * 5000} Noted.")  # Long enough to overflow a page.
     user.observe(filler[::2])
     user.turn("What should I bake?")  # Its stored brief quotes the allergy.
     neighbour.observe(filler[1::2])
