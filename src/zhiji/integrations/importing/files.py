@@ -111,6 +111,8 @@ class _Finder:
 def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
     if entry.flag_bits & 1 or entry.compress_type not in _METHODS:
         raise InvalidInputError(f"{entry.filename} has a password or an unusual compression. Unpack the ZIP first.")
+    if entry.header_offset < 0:
+        raise zipfile.BadZipFile("a member starts before the file")
     return archive.open(entry)
 
 
