@@ -103,6 +103,12 @@ def test_a_missed_birthday_question_is_an_afterthought_for_a_day(mei, hour, is_a
     assert ("earlier" in (exchange(mei, "hi", on(0, hour)) or "")) == is_asked
 
 
+def test_a_question_about_free_time_is_not_one_about_work(mei):
+    exchange(mei, "你好", on(0, 9), reply="你周末喜欢做什么？")
+    mei.turn("钓鱼", at=on(0, 9.1))
+    assert believed(mei, "likes") == ["钓鱼"] and not believed(mei, "job")
+
+
 def test_a_painful_birthday_is_no_cue(mei):
     mei.turn("I feel so sad and alone, it would have been my mum's birthday today", at=on(0, 9))
     assert mei.completeness(at=on(0, 20)).steps["birthday"] == "waiting"
@@ -116,6 +122,7 @@ def test_a_painful_birthday_is_no_cue(mei):
         ("身体方面有什么需要我留意的吗？", "没有，都挺好"),
         ("我该怎么称呼你？", "挺好的"),
         ("What should I call you?", "all good"),
+        ("What do you do for fun?", "can't think of one"),
         ("最近忙什么呢？", "前天参加了一个生日聚餐"),
     ],
 )

@@ -6,7 +6,9 @@ from itertools import islice, takewhile
 from zhiji.companion.situation import Scene
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.records import Emotion, Mood, Valence
+from zhiji.resources import Resources
 from zhiji.understand.moments import SCANNED_CHARACTERS, says
+from zhiji.understand.reading import Reading
 from zhiji.understand.text import fold
 
 # Empathy scales with confidence times intensity.
@@ -22,6 +24,12 @@ _RECENT_MESSAGES = 30
 def feeling_strength(mood: Mood) -> str:
     weight = mood.confidence * mood.intensity
     return "strong" if weight >= _STRONG_FEELING else "clear" if weight >= _CLEAR_FEELING else "mild"
+
+
+def is_upset(resources: Resources, reading: Reading) -> bool:
+    """Stricter than `is_low`, for answers about what they enjoy: enthusiasm put in negatives can read as gloom."""
+    mood = reading.mood
+    return is_low(mood) and bool(mood.strain or mood.crisis or says(resources, "distress", reading.passage.folded))
 
 
 def is_low(mood: Mood) -> bool:

@@ -1,8 +1,8 @@
 """Closes the loop on an opening: whether the reply really asked it, and what the person made of it."""
 
-from zhiji.companion.feelings import is_low
+from zhiji.companion.feelings import is_low, is_upset
 from zhiji.companion.interests import Touch, stance_on, tastes
-from zhiji.companion.noticing import notice_interests, touch_id_of
+from zhiji.companion.noticing import is_their_habit, notice_interests, touch_id_of
 from zhiji.companion.onboarding import Step, asks_for, has_sign, note_talk, steps
 from zhiji.companion.pace import ANSWER_WINDOW, Sent, note_heard, sent_fact_stands
 from zhiji.companion.raised import Awaited, Opening, Purpose, awaited, note_asked, note_offered, raised
@@ -155,9 +155,10 @@ def _react(situation: Situation, question: Awaited, episode: Episode) -> None:
     reaction = read_reaction(resources, reading.passage, reading.mood, opener)
     if reaction is None or situation.moment in (Moment.GREETING, Moment.FAREWELL):
         return
-    is_upset = is_low(reading.mood) and (reading.mood.strain or says(resources, "distress", reading.passage.folded))
-    if is_upset and reaction != Reaction.BRUSH_OFF:
+    if is_upset(resources, reading) and reaction != Reaction.BRUSH_OFF:
         return
+    if reaction == Reaction.MILD and is_their_habit(resources, situation.learnt, question.key):
+        reaction = Reaction.EAGER
     shard.put(
         Touch(
             id=touch_id_of(shard, f"{question.key} {question.message_id}", episode),

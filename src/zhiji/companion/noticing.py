@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from zhiji.companion.feelings import feeling_strength, is_low
+from zhiji.companion.feelings import feeling_strength, is_low, is_upset
 from zhiji.companion.interests import Touch
 from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import StoredFact
@@ -18,9 +18,9 @@ from zhiji.understand.voice import own_words
 
 # A message that names more topics than this is a list, not an enthusiasm.
 _MOST_TOPICS = 3
-# Facts of what they do, as against what they like, own or are.
-_EVENT = "event"
-_DOINGS = (_EVENT, "habit", "goal")
+# Facts of what they do and lean towards, as against what they own or are.
+_COUNTED_FROM_THE_FACT = ("habit", "goal")
+_DOINGS = ("event", "preference", *_COUNTED_FROM_THE_FACT)
 # The check-in that asks what they enjoy. Whatever they name in answer is a liking.
 _PASTIMES = "pastimes"
 
@@ -35,7 +35,9 @@ def notice_interests(
 ) -> None:
     """A topic counts once a conversation. `answered` is the key of what the assistant raised, so they did not."""
     passage, bank = reading.passage, topic_bank(resources)
-    if len(passage.folded) > SCANNED_CHARACTERS or is_low(reading.mood) or episode.withheld:
+    if len(passage.folded) > SCANNED_CHARACTERS or episode.withheld:
+        return
+    if is_upset(resources, reading) if answered == _PASTIMES else is_low(reading.mood):
         return
     topics = bank.raised_in(passage.folded)
     if not 0 < len(topics) <= _MOST_TOPICS:
@@ -52,7 +54,7 @@ def notice_interests(
         is_keen = answered == _PASTIMES or says(resources, "eager", sentence) or _delights(bank, reading.mood, key)
         fact = doings.get(key)
         # Likings, habits and goals are counted from the fact, which does not show how keenly it was said.
-        if key in in_facts and not (fact and (is_keen or fact.attribute == _EVENT)):
+        if key in in_facts and not (fact and (is_keen or fact.attribute not in _COUNTED_FROM_THE_FACT)):
             continue
         touch = Touch(
             id=touch_id_of(shard, key, episode),
@@ -66,6 +68,11 @@ def notice_interests(
         earlier = shard.table(Touch).get(touch.id)
         if earlier is None or (is_keen and earlier.reaction == Reaction.MILD and earlier.opener_id is None):
             shard.put(touch)
+
+
+def is_their_habit(resources: Resources, learnt: Sequence[StoredFact], key: str) -> bool:
+    fact = _doings(topic_bank(resources), learnt).get(key)
+    return fact is not None and fact.attribute == "habit"
 
 
 def _doings(bank: Bank, learnt: Sequence[StoredFact]) -> dict[str, StoredFact]:
