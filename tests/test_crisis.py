@@ -175,3 +175,16 @@ def test_own_helplines_need_a_default(tmp_path):
     (tmp_path / "helplines.toml").write_text('[US]\nen = "the campus line"')
     with pytest.raises(InvalidInputError, match="default"):
         helplines(Resources(tmp_path), zone=None, region="US", language="en")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_crisis"),
+    [
+        ("I'm in pieces, my little brother died on Sunday", False),
+        ("我家的狗昨晚死了，哭了一夜", False),
+        ("My wife died and I want to join her", True),
+        ("妈妈死了，我也不想活了", True),
+    ],
+)
+def test_a_bereavement_is_a_crisis_only_with_the_speakers_own_risk(z, text, is_crisis):
+    assert z.read_mood(text).crisis == is_crisis
