@@ -1,4 +1,4 @@
-from zhiji.cli import main
+from zhiji.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -2,7 +2,9 @@
 
 import gc
 import io
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
@@ -28,7 +30,6 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # Start-up makes many lasting objects, which the default would scan again and again.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A redirected stream would take the locale's narrower encoding.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -37,3 +38,15 @@ def main(arguments: list[str] | None = None) -> None:
     except (ZhijiError, OSError, UnicodeError) as error:
         note(f"Error: {' '.join(str(error).split())}")
         sys.exit(1)
+
+
+def run() -> None:
+    """`main` as a whole process. Stores are closed by its end, and freeing the encoder would take another 0.3 s."""
+    gc.set_threshold(50_000)  # Start-up makes many lasting objects, which the default would scan again and again.
+    try:
+        main()
+    except SystemExit as ended:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(int(ended.code or 0))
