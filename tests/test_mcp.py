@@ -118,4 +118,4 @@ def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capsys)
     monkeypatch.setitem(sys.modules, "mcp", None)
     with pytest.raises(SystemExit):
         main(["mcp"])
-    assert "zhiji[mcp]" in capsys.readouterr().err
+    assert ".[mcp]" in capsys.readouterr().err

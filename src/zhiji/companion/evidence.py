@@ -105,7 +105,7 @@ def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
             facts = [f for f in shard.table(StoredFact) if attribute_of(situation.resources, f.attribute).kind == kind]
             yield "They asked what is known.", _usable(situation, facts)[:_MOST_FACTS_ON_REQUEST]
     if reading.mood.valence == Valence.NEGATIVE:
-        yield "They seem upset.", index.standing(None, "comfort_style")
+        yield "They seem upset.", index.standing(None, "comfort_style") + index.standing(None, "learning_style")
     for name, facts in _called_for(situation, index, opening):
         yield f"This kind of message calls for {name}.", facts
     just_said = {fact.id for fact in situation.learnt if len(fact.statements) == 1}

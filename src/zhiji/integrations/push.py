@@ -40,7 +40,7 @@ class Courier:
 
 def _service(user_id: str, url: str) -> "apprise.Apprise":
     if find_spec("apprise") is None:
-        raise ZhijiError("Webhooks are an extra: pip install 'zhiji[push]'")
+        raise ZhijiError("Webhooks are an extra: in Zhiji's clone, run pip install '.[push]'")
     import apprise
 
     # Its log quotes URLs, with their tokens, and what it sends.

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if find_spec("langgraph") is None:
-    raise ImportError("The LangGraph integration is an extra: pip install 'zhiji[langgraph]'")
+    raise ImportError("The LangGraph integration is an extra: in Zhiji's clone, run pip install '.[langgraph]'")
 
 from zhiji.integrations.langgraph.briefing import model_node
 from zhiji.integrations.langgraph.store import ZhijiStore
