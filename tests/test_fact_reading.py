@@ -80,7 +80,10 @@ def measure(read, name):
     return scores
 
 
-@pytest.mark.parametrize(("name", "precision", "recall"), [("tuning.txt", 0.94, 0.9), ("held_out.txt", 0.85, 0.75)])
+@pytest.mark.parametrize(
+    ("name", "precision", "recall"),
+    [("tuning.txt", 0.94, 0.9), ("held_out.txt", 0.85, 0.75), ("unseen.txt", 0.9, 0.85)],
+)
 def test_precision_and_recall_in_each_language(read, name, precision, recall):
     scores = measure(read, name)
     assert len(scores) == 8
