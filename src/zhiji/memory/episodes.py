@@ -62,7 +62,7 @@ def rewrite(shard: Shard, episode: Episode, **changes: object) -> None:
     shard.put(Unread(id=episode.id))
 
 
-def _position(episode: Episode) -> tuple[datetime, int]:
+def time_order(episode: Episode) -> tuple[datetime, int]:
     return episode.at, episode.order
 
 
@@ -74,7 +74,7 @@ class Timeline:
     """Every message by time, and by conversation."""
 
     def __init__(self, shard: Shard) -> None:
-        self.episodes = sorted(shard.table(Episode), key=_position)
+        self.episodes = sorted(shard.table(Episode), key=time_order)
         self.sessions: dict[str, list[Episode]] = {}
         self._names: set[str] = set()
         for episode in self.episodes:
@@ -94,12 +94,12 @@ class Timeline:
     def changed(self, old: Record | None, new: Record | None) -> None:
         if isinstance(old, Episode):
             for row in (self.episodes, self.sessions[old.session]):
-                del row[row.index(old, bisect_left(row, _position(old), key=_position))]
+                del row[row.index(old, bisect_left(row, time_order(old), key=time_order))]
             if not self.sessions[old.session]:
                 del self.sessions[old.session]
         if isinstance(new, Episode):
             for row in (self.episodes, self.sessions.setdefault(new.session, [])):
-                insort(row, new, key=_position)
+                insort(row, new, key=time_order)
             self.next_order = max(self.next_order, new.order + 1)
             self._note_speaker(new)
 
@@ -111,7 +111,7 @@ class Timeline:
     def after(self, episode: Episode) -> Iterator[Episode]:
         """The rest of its conversation."""
         row = self.sessions[episode.session]
-        return (row[index] for index in range(bisect_right(row, _position(episode), key=_position), len(row)))
+        return (row[index] for index in range(bisect_right(row, time_order(episode), key=time_order), len(row)))
 
     def replies_to(self, episode: Episode) -> list[Episode]:
         return list(takewhile(lambda later: later.role != episode.role, self.after(episode)))

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.episodes import Episode, Timeline, time_order
 from zhiji.memory.turns import Turn
 from zhiji.records import Role
 from zhiji.storage.shard import Record, Shard
@@ -30,7 +30,7 @@ def rated_replies(shard: Shard) -> list[tuple[StoredRating, Episode]]:
     """Oldest first. A reply that was regenerated or cleared no longer counts."""
     episodes = shard.table(Episode)
     pairs = [(rating, episodes[rating.id]) for rating in shard.table(StoredRating) if rating.id in episodes]
-    return sorted(pairs, key=lambda pair: (pair[1].at, pair[1].order))
+    return sorted(pairs, key=lambda pair: time_order(pair[1]))
 
 
 def turn_answered_by(shard: Shard, reply: Episode) -> Turn | None:
@@ -39,4 +39,4 @@ def turn_answered_by(shard: Shard, reply: Episode) -> Turn | None:
 
 def message_answered_by(shard: Shard, reply: Episode) -> Episode | None:
     earlier = shard.view(Timeline).before(reply.at, reply.session)
-    return next((e for e in earlier if e.role == Role.USER and (e.at, e.order) < (reply.at, reply.order)), None)
+    return next((e for e in earlier if e.role == Role.USER and time_order(e) < time_order(reply)), None)

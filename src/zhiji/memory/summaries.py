@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import ClassVar
 
-from zhiji.memory.episodes import WITHHELD, Episode, Timeline
+from zhiji.memory.episodes import WITHHELD, Episode, Timeline, time_order
 from zhiji.records import Conversation, Role
 from zhiji.storage.shard import Record, Shard
 from zhiji.understand.text import excerpt
@@ -51,5 +51,5 @@ def _extract(episodes: list[Episode]) -> str:
         intensity = episode.feeling.intensity if episode.feeling else 0
         return episode.states_fact or episode is own[0], intensity, min(len(episode.text), _LINE_CHARACTERS)
 
-    chosen = sorted(sorted(own, key=telling, reverse=True)[:_LINES], key=lambda episode: (episode.at, episode.order))
+    chosen = sorted(sorted(own, key=telling, reverse=True)[:_LINES], key=time_order)
     return " / ".join(dict.fromkeys(excerpt(episode.visible, _LINE_CHARACTERS) for episode in chosen))

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from zhiji.companion.brief import as_line
 from zhiji.errors import InvalidInputError
-from zhiji.memory.episodes import CONVERSATION_GAP, WITHHELD, Episode, Timeline
+from zhiji.memory.episodes import CONVERSATION_GAP, WITHHELD, Episode, Timeline, time_order
 from zhiji.memory.facts import Statement, StoredFact
 from zhiji.memory.people import relationship_named
 from zhiji.memory.privacy import is_refused
@@ -98,7 +98,7 @@ def _ready(shard: Shard, at: datetime) -> list[Episode]:
             sessions.setdefault(episode.session, []).append(episode)
     for session, episodes in sessions.items():
         if len(episodes) >= _WORTH_A_CALL or at - shard.view(Timeline).sessions[session][-1].at >= CONVERSATION_GAP:
-            return sorted(episodes, key=lambda episode: (episode.at, episode.order))[:_MOST_MESSAGES]
+            return sorted(episodes, key=time_order)[:_MOST_MESSAGES]
     return []
 
 

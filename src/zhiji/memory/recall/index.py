@@ -39,10 +39,6 @@ _COLUMNS = {
 }
 
 
-def _position(episode: Episode) -> tuple[datetime, int]:
-    return episode.at, episode.order
-
-
 class RecallIndex:
     """A view of a shard. `index[name]` is one of the columns above, with an entry for each row of `traces`."""
 
@@ -120,7 +116,7 @@ class RecallIndex:
             self._columns[name] = with_room(column, row + 1)
             self._columns[name][row] = value
         session = self._timeline.sessions[episode.session]
-        place = session.index(episode, bisect_left(session, _position(episode), key=_position))
+        place = session.index(episode, bisect_left(session, episodes.time_order(episode), key=episodes.time_order))
         earlier = self._first_row(session[at] for at in reversed(range(place)))
         rest = (session[at] for at in range(place + 1, len(session)))
         self._link(row, self._first_row(rest) if earlier == NO_ROW else self["next"][earlier])
