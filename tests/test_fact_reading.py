@@ -21,8 +21,8 @@ SENTENCES = Path(__file__).with_name("fact_sentences")
 
 @pytest.fixture(scope="module")
 def read(encoder, resources):
-    def claims(text, *, just_said=(), reader=FactReader(resources), **context):  # noqa: B008
-        return reader.read(read_passages(encoder, [text], 128)[0], Context(MONDAY, **context), just_said)
+    def claims(text, *, reader=FactReader(resources), **context):  # noqa: B008
+        return reader.read(read_passages(encoder, [text], 128)[0], Context(MONDAY, **context))
 
     return claims
 

@@ -9,7 +9,10 @@ import pytest
 
 from zhiji.errors import EncoderError
 from zhiji.memory.episodes import Episode
-from zhiji.memory.recall import TraceIndex, related, search, trace_of
+from zhiji.memory.recall.relevance import related
+from zhiji.memory.recall.searching import search
+from zhiji.memory.recall.trace import trace_of
+from zhiji.memory.recall.traces import TraceIndex
 from zhiji.models.encoder import Encoding, unit
 from zhiji.records import Role
 from zhiji.storage.shard import Shard

@@ -8,8 +8,8 @@ from pathlib import Path
 from training.fitting import SEED, Example, fit, passages, read_rows, read_sentences, save
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
-from zhiji.understand.crisis_features import View, view, views
-from zhiji.understand.crisis_wording import Wording, load_rules, read_wording
+from zhiji.understand.crisis.features import View, view, views
+from zhiji.understand.crisis.wording import Wording, load_rules, read_wording
 from zhiji.understand.text import fold, language_of
 
 OWN_WEIGHT = 5.0

@@ -10,8 +10,8 @@ from pathlib import Path
 from training.fitting import SEED, SENTENCES, Example, fit, passages, read_rows, read_sentences, save
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
-from zhiji.understand.mood_features import gather
-from zhiji.understand.mood_tones import POST
+from zhiji.understand.mood.features import gather
+from zhiji.understand.mood.tones import POST
 from zhiji.understand.text import language_of
 
 # GoEmotions' finer tags that have a tone of their own; the rest take their label's.

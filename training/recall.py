@@ -16,9 +16,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from training.fitting import SEED, passages, read_rows, read_sentences
-from zhiji.memory.recall import Trace, TraceIndex, trace_of
 from zhiji.memory.recall.query import read_query
 from zhiji.memory.recall.relevance import nearest, signs_of_relevance, worth_telling
+from zhiji.memory.recall.trace import Trace, trace_of
+from zhiji.memory.recall.traces import TraceIndex
 from zhiji.resources import PACKAGED, Resources
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span

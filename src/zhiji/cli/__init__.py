@@ -5,12 +5,26 @@ import io
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 
 import typer
 
+from zhiji.cli import (
+    companion,
+    controls,
+    evaluation,
+    facts,
+    importing,
+    keys,
+    mcp,
+    openclaw,
+    people,
+    preferences,
+    serve,
+    store,
+    talk,
+    upkeep,
+)
 from zhiji.cli.output import note
-from zhiji.cli.registry import COMMAND_MODULES
 from zhiji.errors import ZhijiError
 
 
@@ -24,8 +38,9 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in COMMAND_MODULES:
-        app.add_typer(import_module(f"zhiji.cli.{name}").app)
+    everyday = (serve, talk, facts, people, preferences, companion, controls, importing)
+    for module in (*everyday, mcp, openclaw, evaluation, keys, upkeep, store):
+        app.add_typer(module.app)
     return app
 
 

@@ -7,7 +7,8 @@ from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
 from zhiji.memory.privacy import without_private
 from zhiji.memory.profile import attribute_of
-from zhiji.memory.recall import related, search
+from zhiji.memory.recall.relevance import related
+from zhiji.memory.recall.searching import search
 from zhiji.memory.recall.wording import terms_of
 from zhiji.records import Kind, Source, Valence
 from zhiji.understand.claims import attributes, relationships

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 import msgspec
 
-from zhiji.memory.recall import Trace, TraceIndex
+from zhiji.memory.recall.trace import Trace
+from zhiji.memory.recall.traces import TraceIndex
 from zhiji.records import USABLE_CONFIDENCE, Emotion, Source
 from zhiji.settings import Settings
 from zhiji.storage.shard import Record, Shard

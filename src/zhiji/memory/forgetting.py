@@ -6,10 +6,10 @@ from typing import ClassVar
 from zhiji.memory.episodes import Episode, Timeline, Unread
 from zhiji.memory.exporting import as_data
 from zhiji.memory.facts import StoredFact
+from zhiji.memory.forget_subject import Subject
 from zhiji.memory.people import Contact
 from zhiji.memory.profile_items import drop_overruled_items
 from zhiji.memory.ratings import StoredRating
-from zhiji.memory.subjects import Subject
 from zhiji.memory.summaries import drop_summaries
 from zhiji.memory.turns import Turn, drop_briefs
 from zhiji.records import Role

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import FactIndex, StoredFact, zone_of
+from zhiji.memory.forget_subject import subject_of
 from zhiji.memory.forgetting import Doomed, concerning, with_dependants
 from zhiji.memory.profile import public_fact
-from zhiji.memory.recall import related, search
-from zhiji.memory.subjects import subject_of
+from zhiji.memory.recall.relevance import related
+from zhiji.memory.recall.searching import search
 from zhiji.pipeline.core import Core
 from zhiji.records import Forgotten
 from zhiji.storage.shard import Record, Shard

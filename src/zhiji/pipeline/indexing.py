@@ -9,7 +9,7 @@ from typing import ClassVar
 from zhiji.errors import InvalidInputError
 from zhiji.memory.episodes import Episode, Unread, rewrite
 from zhiji.memory.facts import zone_of
-from zhiji.memory.recall import trace_of
+from zhiji.memory.recall.trace import trace_of
 from zhiji.models.embeddings import RemoteEncoder
 from zhiji.models.encoder import Encoder, TextEncoder, load_encoder
 from zhiji.resources import Resources

@@ -12,7 +12,7 @@ from zhiji.memory.people import Contact, known_names, resolve
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.privacy import is_refused, to_withhold
 from zhiji.memory.profile import attribute_of
-from zhiji.memory.recall import trace_of
+from zhiji.memory.recall.trace import trace_of
 from zhiji.pipeline.core import Core
 from zhiji.records import USABLE_CONFIDENCE, Emotion, Message, Mood, Role, Source, Valence
 from zhiji.storage.shard import Shard, new_id

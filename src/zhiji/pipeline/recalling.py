@@ -7,7 +7,7 @@ from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import StoredFact, zone_of
 from zhiji.memory.people import Contact, relationship_named
 from zhiji.memory.profile import attribute_of
-from zhiji.memory.recall import search
+from zhiji.memory.recall.searching import search
 from zhiji.pipeline.core import Core
 from zhiji.records import USER, Kind, Memory, Mood
 from zhiji.storage.shard import Shard

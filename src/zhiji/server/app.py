@@ -9,12 +9,12 @@ from anyio import to_thread
 from fastapi import FastAPI
 
 from zhiji.client import Zhiji
+from zhiji.server import mcp, metrics, proxy, rest, scheduler
 from zhiji.server.errors import HANDLERS
 from zhiji.server.guard import Guard
 from zhiji.server.origins import Origins
 from zhiji.server.page import serve_page
 from zhiji.server.pending import Pending
-from zhiji.server.registry import LIFESPANS, ROUTERS
 
 # A turn can wait seconds on a hidden model call, and a REST chat holds a thread while it streams.
 _THREADS = 256
@@ -36,7 +36,7 @@ def create_app(z: Zhiji, *, host: str = "127.0.0.1", workers: int = 1) -> FastAP
     app.state.z = z
     app.state.pending = Pending(is_shared=workers > 1 or not z.core.store.database.is_sqlite)
     app.add_middleware(Guard, Origins(host, z.settings.allowed_hosts))
-    for router in ROUTERS:
+    for router in (proxy.router, *rest.ROUTERS, mcp.router, metrics.router):
         app.include_router(router)
     serve_page(app, Path(__file__).with_name("static"))
     return app
@@ -48,6 +48,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         stack.enter_context(app.state.z)
         stack.push_async_callback(app.state.pending.settled)
-        for lifespan in LIFESPANS:
+        for lifespan in (proxy.lifespan, rest.importing.lifespan, scheduler.lifespan):
             await stack.enter_async_context(lifespan(app))
         yield

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError
-from zhiji.memory.recall import trace_of
+from zhiji.memory.recall.trace import trace_of
 from zhiji.models.chat import ChatModel
 from zhiji.understand.passage import Context
 

@@ -47,7 +47,7 @@ class Reader:
         return replace(mood, concern=risk == Risk.WEAK or bool(host and host.concern))
 
     def claims(self, passage: Passage, context: Context) -> list[Claim]:
-        claims = self._facts.read(passage, context, context.just_said)
+        claims = self._facts.read(passage, context)
         values: dict[str, list[str]] = {}
         for claim in claims:
             values.setdefault(claim.attribute, []).append(claim.value)

@@ -71,7 +71,7 @@ def _voice(resources: Resources) -> _Voice:
     return _Voice(list(resources.load_all("voice", _Language).values()))
 
 
-class _Reading:
+class _Message:
     """One message. Rules see it with fenced blocks and quoted statements blanked, so nothing in those sets one off."""
 
     def __init__(self, voice: _Voice, passage: Passage) -> None:
@@ -166,7 +166,7 @@ def _blank(text: str, spans: list[Span], filler: str = "\0") -> str:
 def own_words(resources: Resources, passage: Passage) -> list[Span]:
     """In order and trimmed. Nothing is cached, so no message outlives its turn; a call takes microseconds."""
     text = passage.folded
-    borrowed = sorted(span for span in _Reading(_voice(resources), passage).borrowed() if span.start < span.end)
+    borrowed = sorted(span for span in _Message(_voice(resources), passage).borrowed() if span.start < span.end)
     own, cursor = [], 0
     for start, end in [*borrowed, Span(len(text), len(text))]:
         if first := _SUBSTANCE.search(text, cursor, start):

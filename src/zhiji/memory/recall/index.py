@@ -1,24 +1,19 @@
 """A person's searchable messages: their traces, and who said each, when and next to which."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from zhiji.memory import episodes  # It imports this package, so its names are read only later.
+from zhiji.memory.episodes import Episode, Timeline, time_order
 from zhiji.memory.recall.postings import Rows
 from zhiji.memory.recall.trace import Mark, Trace
 from zhiji.memory.recall.traces import TraceIndex, with_room
 from zhiji.records import Emotion, Role
 from zhiji.storage.shard import Record, Shard
-
-if TYPE_CHECKING:
-    from zhiji.memory.episodes import Episode
 
 NO_ROW = -1
 
@@ -44,8 +39,8 @@ class RecallIndex:
 
     def __init__(self, shard: Shard) -> None:
         # Asked for first, the timeline hears of each change before this view does.
-        self._timeline = shard.view(episodes.Timeline)
-        self._episodes = shard.table(episodes.Episode)
+        self._timeline = shard.view(Timeline)
+        self._episodes = shard.table(Episode)
         self._build()
 
     def _build(self) -> None:
@@ -99,14 +94,14 @@ class RecallIndex:
         return allowed
 
     def changed(self, old: Record | None, new: Record | None) -> None:
-        if isinstance(old, episodes.Episode) and old.trace:
+        if isinstance(old, Episode) and old.trace:
             size, row = len(self.traces.keys), self.traces.rows[old.id]
             self._link(self["previous"][row], self["next"][row])
             self.traces.remove(old.id)
             if len(self.traces.keys) < size:  # The rows were renumbered.
                 self._build()
                 return
-        if isinstance(new, episodes.Episode) and new.trace:
+        if isinstance(new, Episode) and new.trace:
             self._add(new, new.trace)
 
     def _add(self, episode: Episode, trace: Trace) -> None:
@@ -116,7 +111,7 @@ class RecallIndex:
             self._columns[name] = with_room(column, row + 1)
             self._columns[name][row] = value
         session = self._timeline.sessions[episode.session]
-        place = session.index(episode, bisect_left(session, episodes.time_order(episode), key=episodes.time_order))
+        place = session.index(episode, bisect_left(session, time_order(episode), key=time_order))
         earlier = self._first_row(session[at] for at in reversed(range(place)))
         rest = (session[at] for at in range(place + 1, len(session)))
         self._link(row, self._first_row(rest) if earlier == NO_ROW else self["next"][earlier])

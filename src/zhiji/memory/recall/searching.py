@@ -1,14 +1,12 @@
 """One search of a person's messages, from the query to the hits."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zhiji.memory.episodes import Episode
 from zhiji.memory.recall.index import RecallIndex
 from zhiji.memory.recall.priors import asked_dates, date_fit, named_speakers, priors_of
 from zhiji.memory.recall.query import read_query
@@ -21,9 +19,6 @@ from zhiji.records import Emotion, Mood
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.passage import Passage
-
-if TYPE_CHECKING:
-    from zhiji.memory.episodes import Episode
 
 _SAME_MEANING = 0.95
 _SAME_SUBJECT = 0.3

@@ -8,14 +8,11 @@ from typing import TypeVar
 from zhiji.records import Emotion, Mood, Strain, Valence
 from zhiji.resources import Resources
 from zhiji.understand.head import hash_ngrams, load_head
-from zhiji.understand.mood_cause import find_cause
-from zhiji.understand.mood_cues import Cue, Stance, Word
-from zhiji.understand.mood_features import Evidence, gather
-from zhiji.understand.mood_fusion import fuse
-from zhiji.understand.mood_tones import FELT, REQUEST, TONES, predict_tones
+from zhiji.understand.mood.cause import find_cause
+from zhiji.understand.mood.cues import Cue, Stance, Word
+from zhiji.understand.mood.features import Evidence, gather
+from zhiji.understand.mood.tones import FELT, REQUEST, TONES, predict_tones
 from zhiji.understand.passage import Passage
-
-__all__ = ["MoodReader", "fuse"]
 
 T = TypeVar("T")
 

@@ -1,24 +1,22 @@
-"""Resolves dates and birthdays against the day on which they were said."""
+"""Resolves dates against the day on which they were said."""
 
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from zhiji.errors import InvalidInputError
+from dateutil.easter import easter
+
 from zhiji.resources import Resources
-from zhiji.understand import calendars
-from zhiji.understand.calendars import Days, moved, one_day, period
 from zhiji.understand.cued import compiled
-from zhiji.understand.date_words import Expression, Festival, date_words
+from zhiji.understand.dates import calendars
+from zhiji.understand.dates.calendars import Days, moved, one_day, period
+from zhiji.understand.dates.words import Expression, Festival, date_words
 from zhiji.understand.text import Span
 
 Preference = Literal["past", "future", "nearest"]
 
-_BIRTHDAY = re.compile(r"(lunar )?(?:([0-9]{4})-)?([0-9]{2})-([0-9]{2})")
-_LEAP_YEAR = 2000
 _LOOK_BACK = 12
 
 
@@ -40,17 +38,17 @@ def find_dates(resources: Resources, folded: str, today: date, *, prefer: Prefer
         previous = mentions[-1] if mentions else None
         if previous and compiled(words.through).fullmatch(folded, previous.span.end, start):
             is_relative = said.shift is not None or said.years is not None or said.days or said.form == "ago"
-            days = _resolve(said, today, prefer) if is_relative else _resolve(said, previous.first, "future")
+            days = resolve(said, today, prefer) if is_relative else resolve(said, previous.first, "future")
             if days and days.last >= previous.first:
                 mentions[-1] = DateMention(Span(previous.span.start, end), previous.first, days.last)
                 continue
         since = compiled(words.since).search(folded, max(start - _LOOK_BACK, 0), start)
-        if days := _resolve(said, today, "past" if since else prefer):
+        if days := resolve(said, today, "past" if since else prefer):
             mentions.append(DateMention(said.span, days.first, max(days.last, today) if since else days.last))
     return mentions
 
 
-def _resolve(said: Expression, today: date, prefer: Preference) -> Days | None:
+def resolve(said: Expression, today: date, prefer: Preference) -> Days | None:
     with suppress(ValueError, OverflowError):  # No such day: 31 June, or a million years ago.
         if said.form == "calendar":
             days = _on_calendar(said, today, prefer)
@@ -79,7 +77,7 @@ def _choose(occurrence: Callable[[int], Days], steps: Iterable[int], today: date
 
 def _on_calendar(said: Expression, today: date, prefer: Preference) -> Days:
     if said.year is not None:
-        return _in_year(said, _full_year(said.year, today))
+        return _in_year(said, full_year(said.year, today))
     if said.years is not None:
         days = _in_year(said, today.year + said.years)
         # This year's New Year's Eve falls in the last month of the lunar year before.
@@ -97,7 +95,7 @@ def _on_calendar(said: Expression, today: date, prefer: Preference) -> Days:
     return _choose(lambda year: _in_year(said, year), years, edge.last + timedelta(1), "future")
 
 
-def _full_year(year: int, today: date) -> int:
+def full_year(year: int, today: date) -> int:
     if year >= 100:
         return year
     latest = today.year + 10
@@ -120,7 +118,7 @@ def _in_year(said: Expression, year: int) -> Days:
 
 def _festival_day(festival: Festival, year: int) -> date:
     if festival.easter:
-        return calendars.easter(year)
+        return easter(year)
     if festival.term:
         return calendars.solar_term(year, festival.term)
     day = (calendars.from_lunar if festival.lunar else date)(year, festival.month, festival.day)
@@ -166,44 +164,3 @@ def _counted(said: Expression, today: date) -> Days:
     # Looking back, people round to whole weeks; a plan for "in two weeks" means the day.
     slack = timedelta(3 if said.form == "ago" and said.unit != "day" else 0)
     return Days(day - slack, day + slack)
-
-
-def read_birthday(resources: Resources, folded: str, today: date) -> str | None:
-    """MM-DD or YYYY-MM-DD, after "lunar " for a lunar birthday; None when the text names no single day."""
-    if own := _BIRTHDAY.fullmatch(folded.strip()):
-        return _birthday(int(own[2]) if own[2] else None, int(own[3]), int(own[4]), lunar=bool(own[1]))
-    words = date_words(resources)
-    found = list(words.expressions(folded, birthday=True))
-    dated = [said for said in found if said.month and said.day]
-    # The word "lunar" may stand apart from its date, unless there are two dates to choose from.
-    lunar = len(dated) < 2 and bool(compiled(words.lunar).search(folded))
-    for said in dated or sorted(found, key=lambda said: not said.festival):
-        if said.festival and said.festival.lunar:
-            return _birthday(None, said.festival.month, said.festival.day, lunar=True)
-        if said.month and said.day:
-            year = None if said.year is None else _full_year(said.year, today)
-            is_birth = year is not None and (year, said.month, said.day) <= (today.year, today.month, today.day)
-            return _birthday(year if is_birth else None, said.month, said.day, lunar=said.lunar or lunar)
-        days = _resolve(said, today, "nearest")
-        if days and days.first == days.last:
-            month, day = calendars.to_lunar(days.first) if lunar else (days.first.month, days.first.day)
-            return _birthday(None, month, day, lunar=lunar)
-    return None
-
-
-def _birthday(year: int | None, month: int, day: int, *, lunar: bool) -> str | None:
-    if lunar:
-        exists = 1 <= month <= 12 and 1 <= day <= 30
-    else:
-        exists = 1 <= month <= 12 and day >= 1 and calendars.clamped(year or _LEAP_YEAR, month, day).day == day
-    return f"{'lunar ' if lunar else ''}{f'{year:04}-' if year else ''}{month:02}-{day:02}" if exists else None
-
-
-def next_birthday(value: str, today: date) -> date:
-    """Today or later. In a year that lacks the day, it is the last day of the month."""
-    parts = _BIRTHDAY.fullmatch(value)
-    if not parts or not _birthday(None, int(parts[3]), int(parts[4]), lunar=bool(parts[1])):
-        raise InvalidInputError('A birthday is MM-DD or YYYY-MM-DD, after "lunar " for a lunar one.')
-    on = calendars.from_lunar if parts[1] else calendars.clamped
-    days = (on(year, int(parts[3]), int(parts[4])) for year in range(today.year - 1, today.year + 2))
-    return next(day for day in days if day >= today)

@@ -5,8 +5,8 @@ from enum import IntEnum
 from msgspec.structs import replace
 
 from zhiji.resources import Resources
-from zhiji.understand.crisis_features import View, views
-from zhiji.understand.crisis_wording import Wording, load_rules, read_wording
+from zhiji.understand.crisis.features import View, views
+from zhiji.understand.crisis.wording import Wording, load_rules, read_wording
 from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
 from zhiji.understand.voice import own_words

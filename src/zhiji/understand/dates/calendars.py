@@ -1,4 +1,4 @@
-"""Calendar arithmetic: weeks, months and years as ranges of days, the lunar calendar and movable feasts."""
+"""Calendar arithmetic: weeks, months and years as ranges of days, and the lunar calendar."""
 
 import calendar
 from datetime import date, timedelta
@@ -94,11 +94,3 @@ def solar_term(year: int, name: str) -> date:
 
     day = Solar.fromYmd(year, 6, 1).getLunar().getJieQiTable()[name]
     return date(day.getYear(), day.getMonth(), day.getDay())
-
-
-def easter(year: int) -> date:
-    """The Sunday after the Paschal full moon of the Gregorian calendar."""
-    golden, century = year % 19, year // 100
-    moon = (century - century // 4 - (8 * century + 13) // 25 + 19 * golden + 15) % 30
-    moon -= moon == 29 or (moon == 28 and golden > 10)
-    return weekday_from(date(year, 3, 22) + timedelta(moon), 7)

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any, Literal
 
 from zhiji.resources import Resources
-from zhiji.understand.calendars import Part, Unit
 from zhiji.understand.cued import CuedPatterns, compiled
+from zhiji.understand.dates.calendars import Part, Unit
 from zhiji.understand.text import Span
 
 Form = Literal["calendar", "birthday", "period", "weekday", "ago", "ahead", "past", "coming", "nothing"]

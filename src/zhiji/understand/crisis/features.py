@@ -7,7 +7,7 @@ import numpy as np
 
 from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
-from zhiji.understand.crisis_wording import load_rules
+from zhiji.understand.crisis.wording import load_rules
 from zhiji.understand.passage import Passage
 
 # The names under [themes] in data/crisis, in the order of the head's weights.

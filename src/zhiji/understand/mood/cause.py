@@ -3,9 +3,9 @@
 from zhiji.records import Valence
 from zhiji.resources import Resources
 from zhiji.understand.head import hash_ngrams
-from zhiji.understand.mood_cues import Stance, Word, clauses
-from zhiji.understand.mood_features import Evidence, span_features
-from zhiji.understand.mood_tones import FELT, REQUEST, TONES, predict_tones
+from zhiji.understand.mood.cues import Stance, Word, clauses
+from zhiji.understand.mood.features import Evidence, span_features
+from zhiji.understand.mood.tones import FELT, REQUEST, TONES, predict_tones
 from zhiji.understand.text import Span
 
 MAX_CAUSE = 80

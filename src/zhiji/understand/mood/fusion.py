@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from zhiji.errors import InvalidInputError
 from zhiji.records import Emotion, Mood, Strain, Valence
-from zhiji.understand.mood_tones import TONES
+from zhiji.understand.mood.tones import TONES
 
 _UNSTATED_CONFIDENCE = 0.6
 # Flat words say little against a shaking voice, and the reverse, so finding no feeling counts for less.

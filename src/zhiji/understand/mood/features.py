@@ -8,7 +8,7 @@ import numpy as np
 
 from zhiji.models.encoder import Encoding, Vector, unit
 from zhiji.resources import Resources
-from zhiji.understand.mood_cues import Cue, Stance, Word, load_lexicon
+from zhiji.understand.mood.cues import Cue, Stance, Word, load_lexicon
 from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
 from zhiji.understand.voice import own_words

@@ -6,7 +6,7 @@ from zhiji.models.encoder import Vector
 from zhiji.records import Emotion, Valence
 from zhiji.resources import Resources
 from zhiji.understand.head import Hashes, load_head
-from zhiji.understand.mood_cues import Word
+from zhiji.understand.mood.cues import Word
 
 
 class Tone(NamedTuple):
