@@ -20,7 +20,6 @@ from benchmarks.comparison.tables import markdown
 from zhiji import Message, User, Zhiji, ZhijiError
 from zhiji.companion.brief import as_line
 from zhiji.models.chat import ChatModel
-from zhiji.pipeline.chatting import required_model
 
 ADVERSARIAL = 5  # The category whose questions have no answer in the conversation.
 
@@ -117,7 +116,7 @@ def main(given: list[str] | None = None) -> None:
     graded: list[Graded] = []
     try:
         with tempfile.TemporaryDirectory() as store, Zhiji(store, deepen=False, require_consent=False) as z:
-            model = required_model(z.core)
+            model = z.core.required_model()
             judge = replace(model, name=arguments.judge or model.name)
             for number, sample in enumerate(samples, 1):
                 print(f"Conversation {number} of {len(samples)}", file=sys.stderr)

@@ -144,7 +144,7 @@ def test_a_file_adds_a_language(read, tmp_path):
 
 
 def test_a_bad_pattern_is_a_clear_error(read, tmp_path):
-    with pytest.raises(InvalidInputError, match="crisis/ has a bad pattern"):
+    with pytest.raises(InvalidInputError, match=r"Cannot use the pattern .* of crisis/"):
         read("hola", spanish_rules(tmp_path, "(quiero"))
 
 

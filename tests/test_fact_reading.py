@@ -230,3 +230,8 @@ def test_a_user_can_add_a_rule(read, tmp_path):
 def test_a_rule_with_an_unknown_attribute_is_named(read, tmp_path):
     with pytest.raises(InvalidInputError, match="abode"):
         read("I live in Tulsa", reader=reader_with_rule(tmp_path, "abode"))
+
+
+@pytest.mark.parametrize(("text", "ages"), [("我今年三十四岁", ["34"]), ("我儿子三四岁", []), ("我今年三十四五岁", [])])
+def test_a_range_of_years_is_no_age(read, text, ages):
+    assert [claim.value for claim in read(text) if claim.attribute == "age"] == ages

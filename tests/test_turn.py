@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from talking import START, Reply, believed, later, sections, stored, talk
-from zhiji import Mood, Request, Zhiji, with_brief
+from zhiji import Message, Mood, Request, Zhiji, with_brief
 from zhiji.companion.brief import estimate_tokens
 from zhiji.errors import ChatModelError, InvalidInputError, TooLargeError
 from zhiji.records import Emotion, Valence
@@ -132,6 +132,31 @@ def test_a_bare_answer_to_a_question_about_a_password_is_masked(mei, question):
     assert [message.text for message in mei.history.messages()][2::2] == ["[secret]", "b-204"]
 
 
+def test_secrets_are_masked_when_each_message_reaches_another_process(store):
+    steps = [Reply("What's the wifi password?"), "otter-9921", Reply("Put Otter-9921. It's a well-made note.")]
+    steps += ["Thanks, we land in 2027", Reply("Enjoy 2027!")]
+    for minute, step in enumerate(steps):
+        with Zhiji(store) as z:
+            talk(z.user("mei"), step, at=later(minutes=minute))
+            texts = [message.text for message in z.user("mei").history.messages()]
+    assert texts[1:] == ["[secret]", "Put [secret]. It's a well-made note.", *steps[3:]]
+
+
+def test_an_echo_that_is_known_costs_the_reply_no_other_number(mei):
+    talk(mei, "my wifi password is otter-9921", Reply("Use otter-9921 on port 8080."))
+    assert mei.history.messages()[1].text == "Use [secret] on port 8080."
+
+
+def test_a_detail_typed_in_is_no_answer_to_a_question_about_a_password(mei):
+    talk(mei, "Write a guest note", Reply("What's the wifi password?"))
+    assert mei.people.add("Ana", phone="555-0142").phone == "555-0142"
+
+
+def test_history_listed_newest_first_is_masked_in_the_order_it_was_said(mei):
+    mei.observe([Message("user", "otter-9921", later(minutes=1)), Message("assistant", "And the password?", START)])
+    assert mei.history.messages()[1].text == "[secret]"
+
+
 def test_a_crisis_teaches_plain_facts_but_no_goal(mei):
     brief = mei.turn("My name is Ines. I want to end my life.")
     assert brief.mood.crisis and [fact.attribute for fact in mei.facts()] == ["name"]
@@ -157,6 +182,16 @@ def test_chat_briefs_the_model_and_records_its_reply(store, model, stream):
         assert [message.role for message in mei.history.messages()] == ["user", "assistant"] * 2
     assert [message["role"] for message in model.requests[-1]["messages"]] == ["system", "user", "assistant", "user"]
     assert "sesame" in model.last_user_text and model.last_user_text.endswith("Lunch ideas?")
+
+
+def test_a_key_that_the_model_host_repeats_is_cut_from_the_error(store, model):
+    model.handler = lambda handler, body: handler.send_json({"error": f"{'x' * 280} sk-0123456789abcdef"}, 401)
+    with (
+        Zhiji(store, upstream=model.url, upstream_key="sk-0123456789abcdef") as z,
+        pytest.raises(ChatModelError) as refusal,
+    ):
+        z.user("mei").chat("hello")
+    assert "401" in str(refusal.value) and "sk-0" not in str(refusal.value)
 
 
 def test_chat_without_a_model_says_how_to_connect_one(mei):

@@ -90,7 +90,7 @@ class _Meter:
 def _long_messages(ground: Ground, characters: int) -> None:
     """In this process, where a thread's own clock leaves out the encoding that goes on in the background."""
     with Zhiji(ground.new_store(), threads=1) as z:
-        z.core.background.close()
+        z.core.indexer.background.close()
         for name, filling in _FILLINGS.items():
             seconds = []
             for size in (100, characters // 4, characters):  # The first only compiles patterns.

@@ -5,13 +5,11 @@ from datetime import datetime
 from types import TracebackType
 from typing import Any, Self
 
-from zhiji.companion.templates import Templates
 from zhiji.errors import InvalidInputError
 from zhiji.models.chat import ChatModel
 from zhiji.pipeline.core import Core, SavedModel
 from zhiji.pipeline.inputs import checked_id, checked_time, clean_text
 from zhiji.records import Mood
-from zhiji.resources import Resources
 from zhiji.settings import Settings, checked_url, load_settings
 from zhiji.storage.maintenance import Copied, copy_store, rotate_master_key
 from zhiji.storage.store import OPERATOR
@@ -23,7 +21,6 @@ class Zhiji:
 
     def __init__(self, store: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         self.settings: Settings = load_settings(store=None if store is None else os.fspath(store), **settings)
-        Templates(Resources(self.settings.overrides)).require(self.settings.templates)
         self.core = Core(self.settings)
 
     def user(self, user_id: str) -> User:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 USER = "user"
 USABLE_CONFIDENCE = 0.8
+GUESS_CONFIDENCE = 0.7  # the most that one keyword, or another program's say-so, can give
 
 
 class Role(StrEnum):

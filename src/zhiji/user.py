@@ -20,18 +20,19 @@ from zhiji.memory.facts import zone_name
 from zhiji.memory.forgetting import erase_records
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.profile import current_facts, last_active, public_fact
-from zhiji.pipeline.chatting import ReplyStream, prompt_for, required_model, reviewed_reply, temperature_for
+from zhiji.pipeline.chatting import ReplyStream, prompt_for, reviewed_reply, temperature_for
 from zhiji.pipeline.core import Core
-from zhiji.pipeline.deepening import Deepening, deepen
+from zhiji.pipeline.deepening import deepen
 from zhiji.pipeline.forgetting import describe, find_matches
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
 from zhiji.pipeline.nudging import nudge
 from zhiji.pipeline.observing import observe
 from zhiji.pipeline.recalling import Filters, recall
+from zhiji.pipeline.replying import record_reply
 from zhiji.pipeline.scenes import scene_of
 from zhiji.pipeline.tools import explain_tool, infer_from_tool
-from zhiji.pipeline.turn import Request, record_reply, take_turn
+from zhiji.pipeline.turn import Request, take_turn
 from zhiji.records import (
     Brief,
     CheckIn,
@@ -43,7 +44,6 @@ from zhiji.records import (
     Message,
     Mood,
     Observed,
-    Role,
     RuleOutcome,
     Standing,
 )
@@ -76,11 +76,8 @@ class User(Scoped):
 
         `mood` is the host's own reading, from voice, say. With `request`, a repeat returns the first brief.
         """
-        text = self._core.masker.mask(self.id, Role.USER, clean_text(text))
-        brief = take_turn(self._core, self.id, text, checked_time(at), optional_id(session, "session"), mood, request)
-        if self._core.settings.deepen and self._core.chat_model():
-            self._core.errands.run(Deepening(self._core), self.id)
-        return brief
+        at, session = checked_time(at), optional_id(session, "session")
+        return take_turn(self._core, self.id, clean_text(text), at, session, mood, request)
 
     def replied(
         self, text: str, *, session: str | None = None, at: datetime | None = None, to: Brief | None = None
@@ -89,8 +86,7 @@ class User(Scoped):
 
         It answers the conversation's latest turn. With `to` it answers that one, and replaces an earlier reply to it.
         """
-        text = self._core.masker.mask(self.id, Role.ASSISTANT, clean_text(text))
-        at, session = checked_time(at), optional_id(session, "session")
+        text, at, session = clean_text(text), checked_time(at), optional_id(session, "session")
         return record_reply(self._core, self.id, text, at, session, to) if text else None
 
     @overload
@@ -125,7 +121,7 @@ class User(Scoped):
         system: str | None = None,
     ) -> str | ReplyStream:
         """`turn`, the configured model, then `replied`."""
-        model, now = required_model(self._core), checked_time(at)
+        model, now = self._core.required_model(), checked_time(at)
         brief = self.turn(text, session=session, at=now)
         prompt = prompt_for(
             self._core, self.id, brief, clean_text(text), now, system and clean_text(system, "system prompt")

@@ -63,7 +63,7 @@ def fill(store):
         z.user("restored").turn("I work as a pilot", at=START + timedelta(minutes=1))
         job = next(fact for fact in z.user("restored").facts() if "pilot" in fact.value)
         z.user("restored").profile.set_private(job.id)
-        z.core.background.close()  # So that the rest of a long message stays queued for indexing.
+        z.core.indexer.background.close()  # So that the rest of a long message stays queued for indexing.
         z.user("long").turn("The river runs on. " * 150, at=START)
         z.connect_model("http://model.invalid/v1", "a-model", "not-a-key")
         return {"server_key": Keys(z).create("mei")[0], "people": {name: z.user(name).export() for name in z.users()}}

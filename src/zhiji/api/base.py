@@ -1,12 +1,13 @@
 """What every group of calls needs."""
 
 from contextlib import AbstractContextManager
+from typing import Self
 
 from zhiji.errors import NotFoundError
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.inputs import clean_field
-from zhiji.records import Role
 from zhiji.storage.shard import R, Shard
+from zhiji.understand.secrets import mask_secrets
 
 
 class Scoped:
@@ -16,14 +17,22 @@ class Scoped:
         self._core = core
         self._user_id = user_id
 
+    @classmethod
+    def of(cls, user: "Scoped") -> Self:
+        """For the groups that only integrations need, which are no part of `User`."""
+        return cls(user._core, user._user_id)
+
     def _read(self) -> AbstractContextManager[Shard]:
         return self._core.store.read(self._user_id)
 
     def _write(self) -> AbstractContextManager[Shard]:
         return self._core.store.write(self._user_id)
 
+    def _learning(self) -> AbstractContextManager[Shard]:
+        return self._core.learning(self._user_id)
+
     def _storable(self, text: object, what: str) -> str:
-        return self._core.masker.mask(self._user_id, Role.USER, clean_field(text, what))
+        return mask_secrets(self._core.resources, clean_field(text, what))
 
 
 def find(shard: Shard, kind: type[R], record_id: str, what: str) -> R:

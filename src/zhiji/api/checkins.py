@@ -27,8 +27,7 @@ class CheckIns(Scoped):
     def enable(self, timezone: str | None = None, *, at: datetime | None = None) -> CheckInStatus:
         """Needs a time zone, unless theirs is known or the operator has set one."""
         at = checked_time(at)
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             if timezone:
                 set_value(self._core, shard, "timezone", clean_field(timezone, "time zone"), at)
             if zone_name(shard, self._core.settings) is None:

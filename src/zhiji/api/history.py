@@ -6,9 +6,9 @@ from zhiji.api.base import Scoped
 from zhiji.errors import NotFoundError
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.memory.forgetting import remove_message
-from zhiji.memory.profile_items import drop_overruled_items
+from zhiji.memory.privacy import drop_copies
 from zhiji.memory.summaries import Summary, conversations, put_summary
-from zhiji.memory.turns import Turn, drop_briefs
+from zhiji.memory.turns import Turn
 from zhiji.pipeline.inputs import checked_id, checked_time
 from zhiji.records import Brief, Conversation, DatedMood, Message
 
@@ -47,8 +47,7 @@ class History(Scoped):
 
     def set_summary(self, session: str, text: str, *, at: datetime | None = None) -> None:
         session, text = checked_id(session, "session"), self._storable(text, "summary")
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             put_summary(shard, session, text, checked_time(at))
 
     def clear(self, session: str | None = None) -> int:
@@ -60,7 +59,6 @@ class History(Scoped):
             for summary in shard.table(Summary):
                 if session in (None, summary.session):
                     shard.delete(summary)
-            drop_overruled_items(shard)
-            drop_briefs(shard)
+            drop_copies(shard)
             shard.scrub()
         return len(episodes)

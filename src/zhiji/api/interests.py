@@ -86,8 +86,7 @@ class Interests(Scoped):
         checked = [_checked_item(item) for item in items]
         if len(checked) > MOST_ITEMS:
             raise TooLargeError(f"At most {MOST_ITEMS} items can be supplied at once.")
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             supply(shard, checked, checked_time(at))
 
     def _change(self, topic: str, at: datetime, changes: dict[str, object], *, learns: bool = False) -> Interest:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from zhiji.api.attached import Attached
+from zhiji.api.base import Scoped
 from zhiji.api.profile import Profile
 from zhiji.errors import InvalidInputError
 from zhiji.memory.facts import StoredFact
@@ -29,12 +29,13 @@ from zhiji.pipeline.inputs import checked_id, checked_time
 from zhiji.pipeline.item_search import PathReader, trace_item
 from zhiji.records import USABLE_CONFIDENCE, Source
 from zhiji.storage.shard import Shard
+from zhiji.understand.preferences import preference_meant
 
 # The shard for items that are nobody's. No person can have this id, and no list of people shows it.
 SHARED = "\t"
 
 
-class Items(Attached):
+class Items(Scoped):
     """The namespaces ("facts",), ("preferences",) and ("sessions",) of a person are also their profile."""
 
     def get(self, namespace: Namespace, key: str, at: datetime) -> StoredItem | None:
@@ -66,7 +67,7 @@ class Items(Attached):
     ) -> None:
         """Like a message, it is not stored while the person has learning off."""
         item = StoredItem(namespace=namespace, key=key, value=packed(value), at=at, ttl_minutes=ttl_minutes)
-        names = tuple(sorted(set(field_names(item.value)) - PROFILE_FIELDS))
+        names = tuple(sorted(field_names(item.value) - PROFILE_FIELDS))
         item = replace(item, fields=names, index=None if index is None else tuple(index))
         item = replace(item, trace=trace_item(self._core, item, read_path))
         with self._read() as shard:
@@ -126,7 +127,7 @@ class Items(Attached):
     def _find(self, shard: Shard, namespace: Namespace, key: str) -> StoredItem | None:
         if item := shard.view(Shelves).get(namespace, key):
             return item
-        name = self.preference_meant(key, None) if namespace == PREFERENCES else None
+        name = preference_meant(self._core.resources, key, None) if namespace == PREFERENCES else None
         learnt = learnt_items(self._core.resources, shard, namespace)
         return next((replace(item, key=key) for item in learnt if item.key == (name[0] if name else key)), None)
 
@@ -140,7 +141,7 @@ class Items(Attached):
                 profile.add(text, source=source, confidence=confidence, at=item.at)
                 return True
             wish = value.get("value") if item.namespace == PREFERENCES and confidence >= USABLE_CONFIDENCE else None
-            if wish and isinstance(wish, str) and not self.preference_meant(item.key, wish):
+            if wish and isinstance(wish, str) and not preference_meant(self._core.resources, item.key, wish):
                 profile.set("preference", f"{item.key}: {wish}", at=item.at)
                 return True
         return False
@@ -148,7 +149,7 @@ class Items(Attached):
     def _mirrored(self, shard: Shard, item: StoredItem, value: Mapping[str, Any]) -> StoredItem:
         wish = value.get("value")
         is_wish = item.namespace == PREFERENCES and wish and _confidence(value) >= USABLE_CONFIDENCE
-        if is_wish and (known := self.preference_meant(item.key, wish)):
+        if is_wish and (known := preference_meant(self._core.resources, item.key, wish)):
             set_preferences(shard, {known[0]: known[1]}, item.at, force=True)
             return replace(item, preference=known[0])
         with suppress(InvalidInputError):

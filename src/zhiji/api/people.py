@@ -4,7 +4,7 @@ from datetime import datetime
 
 from zhiji.api.base import Scoped, find
 from zhiji.errors import InvalidInputError
-from zhiji.memory.facts import FactIndex, zone_of
+from zhiji.memory.facts import FactIndex, local_day
 from zhiji.memory.merging import end_fact
 from zhiji.memory.people import CLOSE_FAMILY, Contact, relationship_named, resolve
 from zhiji.memory.privacy import remove_fact
@@ -57,8 +57,7 @@ class People(Scoped):
             raise InvalidInputError("A person needs a name or a relationship.")
         at = checked_time(at)
         someone = Someone(self._relationship(relationship), self._storable(name, "name") if name else None)
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             contact = resolve(shard, someone, relationships(self._core.resources), at)
             return self._change(shard, contact, importance, details, at)
 
@@ -96,7 +95,7 @@ class People(Scoped):
         """Those within `days`, soonest first, the user's own included."""
         at = checked_time(at)
         with self._read() as shard:
-            today = at.astimezone(zone_of(shard, self._core.settings, at)).date()
+            today = local_day(shard, self._core.settings, at)
             upcoming = [
                 Birthday(next_birthday(value, today), contact and self._public(shard, contact))
                 for contact in (None, *shard.table(Contact))

@@ -6,21 +6,18 @@ from datetime import datetime
 from zhiji.api.base import Scoped, find
 from zhiji.errors import InvalidInputError
 from zhiji.memory import inference
-from zhiji.memory.facts import Statement, StoredFact, zone_of
+from zhiji.memory.facts import Statement, StoredFact
 from zhiji.memory.merging import end_fact
-from zhiji.memory.people import Contact, known_names
+from zhiji.memory.people import Contact
 from zhiji.memory.privacy import remove_fact, set_private
 from zhiji.memory.profile import attribute_of, public_fact
 from zhiji.memory.turns import drop_briefs
 from zhiji.pipeline.editing import set_value
 from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time
-from zhiji.pipeline.learning import learn
-from zhiji.records import Fact, Source
+from zhiji.pipeline.learning import context_of, learn
+from zhiji.records import GUESS_CONFIDENCE, Fact, Source
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Claim
-from zhiji.understand.passage import Context
-
-_GUESS = 0.7
 
 
 class Profile(Scoped):
@@ -34,14 +31,13 @@ class Profile(Scoped):
         With `source="inferred"` it is a guess, and waits for confirmation unless `confidence` is 0.8 or more.
         """
         text, at, origin = self._storable(text, "fact"), checked_time(at), checked_choice(source, Source, "source")
-        confidence = (_GUESS if origin == Source.INFERRED else 1.0) if confidence is None else confidence
+        confidence = (GUESS_CONFIDENCE if origin == Source.INFERRED else 1.0) if confidence is None else confidence
         if not 0 <= confidence <= 1:
             raise InvalidInputError(f"The confidence must be from 0 to 1, not {confidence}.")
         core = self._core
         (passage,) = core.indexer.read([text])
-        with self._write() as shard:
-            core.require_learning(shard)
-            context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
+        with self._learning() as shard:
+            context = context_of(core, shard, at)
             claims = core.reader.claims(passage, context)
             if len(claims) == 1:  # Nothing that was typed is lost to a shorter quote.
                 claims = [replace(claims[0], quote=text)]
@@ -54,8 +50,7 @@ class Profile(Scoped):
     def set(self, attribute: str, value: str, *, person_id: str | None = None, at: datetime | None = None) -> Fact:
         """Stores a value for an attribute such as `timezone` or `allergy`, of the user or of one of their people."""
         attribute, value = checked_id(attribute, "attribute").strip().lower(), self._storable(value, "value")
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             if person_id is not None:
                 find(shard, Contact, person_id, "person")
             fact = set_value(self._core, shard, attribute, value, checked_time(at), person_id=person_id)

@@ -62,8 +62,7 @@ class Ratings(Scoped):
         """`reply_id` is what `replied` returned. Rating it again changes the scores given and keeps the others."""
         scores = _checked_scores(overall, empathy, comfort, personalisation, naturalness)
         reply_id, at = checked_id(reply_id, "reply id"), checked_time(at)
-        with self._write() as shard:
-            self._core.require_learning(shard)
+        with self._learning() as shard:
             reply = find(shard, Episode, reply_id, "reply")
             if reply.role != Role.ASSISTANT:
                 raise InvalidInputError(f"{reply_id!r} is the person's own message. Only a reply can be rated.")
@@ -101,7 +100,7 @@ class Ratings(Scoped):
         """Forgetting drops the kept briefs, but a person stays with their version."""
         if turn.brief:
             return turn.brief.template
-        return self._core.templates.version_for(self._user_id, self._core.settings.templates)
+        return self._core.templates.version_for(self._user_id)
 
 
 def _checked_scores(*given: object) -> dict[str, int]:

@@ -1,11 +1,10 @@
 """Taking in what was stored elsewhere. Each `at` is when it was true there, and nothing newer is replaced."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from zhiji.api.attached import Attached
+from zhiji.api.base import Scoped
 from zhiji.companion.interests import stance_on
 from zhiji.memory.preferences import set_preferences
 from zhiji.memory.privacy import Refused
@@ -14,12 +13,11 @@ from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.paraphrases import add_paraphrase, store_inferred, taken
 from zhiji.pipeline.restoring import Restored, restore
 from zhiji.records import USABLE_CONFIDENCE
-from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Claim
-from zhiji.understand.preferences import parse_preference
+from zhiji.understand.preferences import parse_preference, preference_meant
 
 
-class Transfer(Attached):
+class Transfer(Scoped):
     def require_learning(self) -> None:
         """Raises `NotLearningError` now, before a long read that could store nothing."""
         with self._read() as shard:
@@ -46,6 +44,11 @@ class Transfer(Attached):
         with self._learning() as shard:
             set_preferences(shard, {name: meant}, at)
 
+    def preference_meant(self, name: str, value: Any) -> str | None:
+        """Zhiji's spelling of another program's value, if it has one."""
+        meant = preference_meant(self._core.resources, name, value)
+        return meant[1] if meant else None
+
     def add_interest(self, topic: object, at: datetime, **details: Any) -> None:
         """`details` are a score, category, discovery_method and history."""
         with self._learning() as shard:
@@ -60,9 +63,3 @@ class Transfer(Attached):
     def mark_taken(self, text: str) -> None:
         with self._learning() as shard:
             shard.put(taken(shard, text))
-
-    @contextmanager
-    def _learning(self) -> Iterator[Shard]:
-        with self._write() as shard:
-            self._core.require_learning(shard)
-            yield shard

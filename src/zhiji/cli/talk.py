@@ -36,12 +36,11 @@ def chat(
 
     With no message, it reads one a line until Ctrl-D. With no model, it shows what was learnt and the brief.
     """
-    from zhiji.pipeline.chatting import required_model
 
     with open_store(store, upstream=upstream, model=model) as z:
         person = z.user(user)
         try:
-            required_model(z.core)
+            z.core.required_model()
         except ChatModelError as error:
             note(f"{error} Until then, you see what is learnt and the brief that a model would get.")
         for message in _typed_lines() if text is None else [_message(text)]:

@@ -62,7 +62,7 @@ def _checks(store: str | None) -> Iterator[Check]:
         return
     with z:
         yield _check("store", lambda: f"{z.core.store.database.name} (people: {len(z.users())})")
-        yield Check("master key", True, f"{z.core.store.keyring.origin}. Back it up: nothing can be read without it.")
+        yield Check("master key", True, f"{z.key_origin}. Back it up: nothing can be read without it.")
         yield _check("encoder", lambda: _encoder(z))
         yield _check("chat model", lambda: _chat_model(z))
 
@@ -83,16 +83,14 @@ def _settings() -> str:
 
 
 def _encoder(z: "Zhiji") -> str:
-    from zhiji.server.probes import warm_up
+    from zhiji.pipeline.warming import warm_up
 
-    warm_up(z)
+    warm_up(z.core)
     return ", ".join(filter(None, [z.settings.encoder, z.settings.recall_encoder]))
 
 
 def _chat_model(z: "Zhiji") -> str:
-    from zhiji.server.probes import try_model
-
     if (model := z.chat_model()) is None:
         return "None. Memory works without one; for replies, set ZHIJI_UPSTREAM and ZHIJI_MODEL."
-    try_model(model)
+    model.probe()
     return f"{model.name or 'The default model'} at {model.url} answers."

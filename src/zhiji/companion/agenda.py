@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from functools import cache
 from itertools import islice, takewhile
 
 from zhiji.companion.raised import Opening, Purpose, raised
@@ -13,12 +12,11 @@ from zhiji.memory.facts import StoredFact
 from zhiji.memory.inference import Evidence
 from zhiji.memory.profile import attribute_of
 from zhiji.records import USABLE_CONFIDENCE, Role, Source
-from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Shard
 from zhiji.understand.moments import says
 from zhiji.understand.patterns import kept, phrasebooks
 from zhiji.understand.text import excerpt, fold, language_of
-from zhiji.understand.tool_rules import Offer, ToolRules
+from zhiji.understand.tool_rules import Offer, tool_rules
 
 _EVENT = "event"
 _FOLLOW_UP_DAYS = 3
@@ -120,13 +118,9 @@ def _confirmation(scene: Scene, fact: StoredFact) -> Opening | None:
 
 
 def _offer_for(scene: Scene, fact: StoredFact) -> Offer | None:
-    offers = (_offers(scene.resources).get(seen.id) for seen in scene.shard.table(Evidence) if seen.fact_id == fact.id)
-    return next(filter(None, offers), None)
-
-
-@cache
-def _offers(resources: Resources) -> dict[str, Offer | None]:
-    return {rule.id: rule.offer for rule in ToolRules(resources).rules}
+    seen = [evidence.id for evidence in scene.shard.table(Evidence) if evidence.fact_id == fact.id]
+    offers = {rule.id: rule.offer for rule in tool_rules(scene.resources).rules} if seen else {}
+    return next(filter(None, map(offers.get, seen)), None)
 
 
 def _expected(scene: Scene, day: date) -> list[StoredFact]:

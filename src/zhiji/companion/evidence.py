@@ -50,7 +50,7 @@ def fact_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
 
 
 def episode_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
-    facts = [fact for fact_id in shown if (fact := situation.shard.table(StoredFact).get(fact_id or ""))]
+    facts = [fact for fact_id in shown if (fact := situation.shard.table(StoredFact).get(fact_id))]
     hits = search(
         situation.resources,
         situation.shard,
@@ -93,8 +93,7 @@ def _telling_part(situation: Situation, text: str) -> str:
 
 def _usable(situation: Situation, facts: Iterable[StoredFact]) -> list[StoredFact]:
     """Newest first."""
-    usable = (fact for fact in facts if fact.is_usable(attribute_of(situation.resources, fact.attribute), situation.at))
-    return sorted(usable, key=lambda fact: fact.said.at, reverse=True)
+    return sorted(filter(situation.may_use, facts), key=lambda fact: fact.said.at, reverse=True)
 
 
 def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
@@ -141,7 +140,7 @@ def _is_mentioned(situation: Situation, contact: Contact, folded: str) -> bool:
 
 def _fact_cue(situation: Situation, fact: StoredFact, why: str, section: str = "fact", required: bool = False) -> Cue:
     attribute = attribute_of(situation.resources, fact.attribute)
-    contact = situation.shard.table(Contact).get(fact.person_id or "")
+    contact = situation.shard.table(Contact).get(fact.person_id)
     relationship = label_of(contact, relationships(situation.resources), situation.language) if contact else ""
     value, quote = (excerpt(text, _QUOTE_CHARACTERS) for text in (fact.value, fact.said.quote))
     if not required:  # Another fact's private words may stand in this one's, but an allergy stays whole.

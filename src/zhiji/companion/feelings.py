@@ -33,8 +33,8 @@ def is_upset(resources: Resources, reading: Reading) -> bool:
 
 
 def is_low(mood: Mood) -> bool:
-    is_upset = mood.valence == Valence.NEGATIVE and feeling_strength(mood) != "mild"
-    return is_upset or bool(mood.strain) or mood.crisis or mood.concern
+    is_negative = mood.valence == Valence.NEGATIVE and feeling_strength(mood) != "mild"
+    return is_negative or bool(mood.strain) or mood.crisis or mood.concern
 
 
 def lingering(scene: Scene, strengths: tuple[str, ...] = ("clear", "strong")) -> dict[str, float]:

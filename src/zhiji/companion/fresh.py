@@ -3,6 +3,7 @@
 import calendar
 import logging
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from typing import Any, ClassVar
@@ -54,11 +55,11 @@ def fresh_items(scene: Scene) -> list[FreshItem]:
     ]
 
 
-def stale_feeds(urls: list[str]) -> list[str]:
+def stale_feeds(urls: Sequence[str]) -> list[str]:
     return [url for url in urls if url not in _feeds or time.monotonic() - _feeds[url][0] > _REFRESH_SECONDS]
 
 
-def refresh_feeds(urls: list[str]) -> None:
+def refresh_feeds(urls: Sequence[str]) -> None:
     """Call it outside any transaction. A feed that fails keeps its old items, and is tried again in an hour."""
     for url in stale_feeds(urls):
         old = _feeds.get(url, (0, []))[1]

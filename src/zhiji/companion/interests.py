@@ -195,7 +195,7 @@ def _add_facts(scene: Scene, found: dict[str, Taste]) -> None:
 def _stands(scene: Scene, touch: Touch) -> bool:
     if touch.reaction == Reaction.BRUSH_OFF:
         return True
-    episode = scene.shard.table(Episode).get(touch.message_id or "")
+    episode = scene.shard.table(Episode).get(touch.message_id)
     if episode is None or episode.withheld:
         return False
     return touch.fact_id is None or scene.may_use(scene.shard.table(StoredFact).get(touch.fact_id))

@@ -72,7 +72,7 @@ def _is_raised(
         return bool(fact) and len(questions) == 1 and _confirms(resources, fact, questions[0], offered)
     if offer.purpose == Purpose.TOPIC and offer.key in topic_bank(resources).raised_in(folded):
         return True
-    fact = shard.table(StoredFact).get(offer.fact_id or "")
+    fact = shard.table(StoredFact).get(offer.fact_id)
     if fact and questions and overlap(fact.key, folded) >= _SAME_SUBJECT:
         return True
     return any(overlap(question, offered) >= _SAME_SUBJECT for question in questions)
@@ -107,7 +107,7 @@ def _question_before(situation: Situation, episode: Episode) -> Awaited | None:
     earlier = (one for one in shard.view(Timeline).before(episode.at) if one.id != episode.id)
     last = next(earlier, None)
     is_next = last and last.role == Role.ASSISTANT and last.id == offer.message_id and last.session == episode.session
-    is_seen = situation.checkin is not None or (offer.message_id or "") not in shard.table(Sent)
+    is_seen = situation.checkin is not None or offer.message_id not in shard.table(Sent)
     return offer if is_next and is_seen and situation.at - offer.at < ANSWER_WINDOW else None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from zhiji.companion.agenda import confirmations, follow_ups
 from zhiji.companion.feelings import is_low, lingering_distress
@@ -10,7 +11,7 @@ from zhiji.companion.interests import Stance, is_avoided
 from zhiji.companion.occasions import SILENCE
 from zhiji.companion.onboarding import has_just_come_near, settled, step_openings, steps
 from zhiji.companion.pace import Pace, Sent, last_heard, sent_fact_stands
-from zhiji.companion.raised import Opening, Purpose, Rapport, note_offered, raised
+from zhiji.companion.raised import Opening, Purpose, Rapport, raised
 from zhiji.companion.situation import Cue, Scene, Situation
 from zhiji.companion.suggesting import topic_openings
 from zhiji.companion.wording import wordings
@@ -32,7 +33,7 @@ _QUESTION_CHARACTERS = 70
 def company_cues(situation: Situation) -> list[Cue]:
     """Nothing for a task: there the brief is evidence alone."""
     is_requested = situation.outcome is not None and situation.outcome.name == Action.COMPANY
-    in_task = _note_task(situation) and not is_requested
+    in_task = _task(situation).is_now and not is_requested
     if situation.moment in (Moment.TASK, Moment.FAREWELL) and not is_requested:
         return []
     if in_task or (situation.outcome and not is_requested) or situation.episode is None:
@@ -40,9 +41,8 @@ def company_cues(situation: Situation) -> list[Cue]:
     opening = _opening(situation, is_requested=is_requested)
     cues = []
     if opening:
-        note_offered(situation.shard, opening, situation.at, situation.session)
         data = {"purpose": opening.purpose, "text": opening.text, "hint": opening.hint, "wanted": is_requested}
-        cues.append(Cue("opening", opening.why, data, required=is_requested))
+        cues.append(Cue("opening", opening.why, data, required=is_requested, opening=opening))
     if (situation.moment == Moment.PERSONAL and not is_requested) or is_low(situation.reading.mood):
         cues.append(Cue("judgement", "The message is personal or emotional."))
     return cues + _covered_ground(situation)
@@ -61,19 +61,25 @@ def recent_questions(scene: Scene) -> list[str]:
     return list(dict.fromkeys(line for line in lines if line.endswith("?")))
 
 
-def _note_task(situation: Situation) -> bool:
+def note_task(situation: Situation) -> None:
+    rapport, goes_on = situation.shard.state(Rapport), _task(situation).goes_on
+    if situation.episode and goes_on != rapport.in_task:
+        situation.shard.update(rapport, in_task=goes_on)
+
+
+class _Task(NamedTuple):
+    is_now: bool
+    goes_on: bool
+
+
+def _task(situation: Situation) -> _Task:
     """A task lasts until they wrap it up, or leave it."""
-    rapport = situation.shard.state(Rapport)
-    in_task = situation.moment == Moment.TASK
-    if rapport.in_task and situation.moment not in (*SMALL_TALK, Moment.TASK):
-        in_task = _silence(situation) < CONVERSATION_GAP and not is_low(situation.reading.mood)
-        # The first remark about themselves may be background to the task; a second one has left it.
-        if in_task and situation.moment == Moment.PERSONAL and situation.episode:
-            situation.shard.update(rapport, in_task=False)
-            return True
-    if in_task != rapport.in_task and situation.episode:
-        situation.shard.update(rapport, in_task=in_task)
-    return in_task
+    moment = situation.moment
+    if moment in (*SMALL_TALK, Moment.TASK) or not situation.shard.state(Rapport).in_task:
+        return _Task(moment == Moment.TASK, moment == Moment.TASK)
+    lasts = _silence(situation) < CONVERSATION_GAP and not is_low(situation.reading.mood)
+    # The first remark about themselves may be background to the task; a second one has left it.
+    return _Task(lasts, lasts and moment != Moment.PERSONAL)
 
 
 def _silence(situation: Situation) -> timedelta:

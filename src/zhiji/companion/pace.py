@@ -103,7 +103,7 @@ def may_deliver(scene: Scene) -> bool:
 
 def sent_fact_stands(scene: Scene, sent: Sent) -> bool:
     """False once the fact that it rests on has been hidden or removed."""
-    fact = scene.shard.table(StoredFact).get(sent.fact_id or "")
+    fact = scene.shard.table(StoredFact).get(sent.fact_id)
     return sent.fact_id is None or (fact is not None and not fact.private)
 
 
@@ -135,7 +135,7 @@ def open_checkin(shard: Shard, at: datetime) -> Episode | None:
     """The check-in that a message at this time may be answering. One that was never collected cannot be."""
     if not len(shard.table(Sent)):
         return None
-    last = next(shard.view(Timeline).before(at), None)
+    last = shard.view(Timeline).latest(at)
     sent = shard.table(Sent).get(last.id) if last else None
     return last if sent and sent.delivered and at - sent.at < ANSWER_WINDOW else None
 

@@ -3,7 +3,8 @@
 from zhiji.companion.evidence import episode_cues, fact_cues, safety_cues
 from zhiji.companion.feelings import feeling_strength
 from zhiji.companion.helplines import helplines
-from zhiji.companion.openings import company_cues
+from zhiji.companion.openings import company_cues, note_task
+from zhiji.companion.raised import note_offered
 from zhiji.companion.situation import Cue, Situation
 from zhiji.memory.controls import Asked, Controls, Question, set_controls
 from zhiji.memory.facts import zone_name
@@ -12,7 +13,7 @@ from zhiji.zones import parse_zone
 
 
 def plan(situation: Situation, heard: list[Cue]) -> list[Cue]:
-    """`heard` is what came of listening to the message."""
+    """It changes nothing. `heard` is what came of listening to the message."""
     mood, settings = situation.reading.mood, situation.settings
     cues = [*_risk_cues(situation), *safety_cues(situation)]
     if situation.outcome:
@@ -35,6 +36,19 @@ def plan(situation: Situation, heard: list[Cue]) -> list[Cue]:
     cues += [cue for cue in company if cue.section != "covered"]
     cues += [cue for cue in episode_cues(situation, {cue.ref for cue in cues}) if cue.ref not in {c.ref for c in heard}]
     return cues + [cue for cue in company if cue.section == "covered"]
+
+
+def note_planned(situation: Situation, cues: list[Cue]) -> None:
+    """Records what a brief raises, so that it is not raised again and the next message can answer it."""
+    shard, at, session = situation.shard, situation.at, situation.session
+    note_task(situation)
+    for cue in cues:
+        if cue.opening:
+            note_offered(shard, cue.opening, at, session)
+        elif cue.section == "introduction":
+            set_controls(shard, introduced=True)
+        elif cue.section == "consent":
+            set_controls(shard, question=Question(Asked.CONSENT, at, session))
 
 
 def refocused(cues: list[Cue], focus: Focus, mood: Mood) -> list[Cue]:
@@ -77,15 +91,13 @@ def _mood_cues(mood: Mood, *, quotable: bool) -> list[Cue]:
 
 def _standing_cues(situation: Situation) -> list[Cue]:
     """Whether they are being remembered, which the model must not misstate."""
-    shard, controls = situation.shard, situation.shard.state(Controls)
+    controls = situation.shard.state(Controls)
     if situation.outcome and situation.outcome.name not in ("show", "company"):
         return []
     if controls.is_learning(situation.settings):
         if controls.introduced:
             return []
-        set_controls(shard, introduced=True)
         return [Cue("introduction", "This is their first brief.", required=True)]
     if controls.paused or controls.consent is False:
         return [Cue("paused", "Learning is off.", required=True)]
-    set_controls(shard, question=Question(Asked.CONSENT, situation.at, situation.session))
     return [Cue("consent", "The operator requires consent.", required=True)]

@@ -30,7 +30,7 @@ class Reviewer:
     @classmethod
     def of(cls, scene: Scene, brief: Brief | None = None, message: str = "") -> "Reviewer":
         """A safety constraint is meant to be repeated, so it does not count towards a recital."""
-        shown = [part.ref or "" for part in (brief.parts if brief else ()) if part.section == "fact"]
+        shown = [part.ref for part in (brief.parts if brief else ()) if part.section == "fact"]
         facts = map(scene.shard.table(StoredFact).get, shown)
         return cls(
             scene.resources,

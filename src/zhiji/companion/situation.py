@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any
 
+from zhiji.companion.raised import Opening
 from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.profile import attribute_of
@@ -74,3 +75,4 @@ class Cue:
     data: dict[str, Any] = field(default_factory=dict)
     ref: str | None = None
     required: bool = False  # kept even when the budget is spent
+    opening: Opening | None = None

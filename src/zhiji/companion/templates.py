@@ -16,9 +16,11 @@ BASE_LANGUAGE = "en"
 
 
 class Templates:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
+    def __init__(self, resources: Resources, versions: Sequence[str]) -> None:
+        """`versions` are those that people are split between."""
+        self._resources, self._versions = resources, versions
         self._modules: dict[tuple[str, str, str], Any] = {}
+        self.require(versions)
 
     def require(self, versions: Sequence[str]) -> None:
         folders = (folder for root in self._resources.folders for folder in (root / "templates").glob("*"))
@@ -30,10 +32,9 @@ class Templates:
                     f"Add one as templates/{version}/ in the folder that the `overrides` setting names."
                 )
 
-    @staticmethod
-    def version_for(user_id: str, versions: Sequence[str]) -> str:
+    def version_for(self, user_id: str) -> str:
         """The same in every process, and after every restart."""
-        return versions[hashlib.sha256(user_id.encode()).digest()[0] % len(versions)]
+        return self._versions[hashlib.sha256(user_id.encode()).digest()[0] % len(self._versions)]
 
     def macros(self, name: str, language: str, version: str = BASE_VERSION) -> Any:
         """A version needs only the files that differ from v1, and a language with no file gets English."""

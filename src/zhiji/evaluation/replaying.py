@@ -11,7 +11,6 @@ from zhiji.evaluation.judging import Judge, Moment
 from zhiji.evaluation.results import WITHOUT_ZHIJI, Answer, Replay, Trial
 from zhiji.evaluation.variants import Briefed, checked_variants, open_variant, scratch
 from zhiji.integrations.importing import import_history
-from zhiji.pipeline.chatting import required_model
 from zhiji.pipeline.indexing import Progress
 from zhiji.records import Message, Role
 
@@ -42,7 +41,7 @@ def replay(
 
     A variant is a template version, or "none". `judge` names another model on the same endpoint.
     """
-    model, names = required_model(z.core), checked_variants(z, variants)
+    model, names = z.core.required_model(), checked_variants(z, variants)
     if last < 1:
         raise InvalidInputError(f"The number of messages to answer must be 1 or more, not {last}.")
     total = sum(len(_own_places(history)[-last:]) for history in histories)

@@ -8,7 +8,7 @@ from typing import Any
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
 from zhiji.evaluation.results import WITHOUT_ZHIJI
-from zhiji.pipeline.chatting import prompt_for, required_model
+from zhiji.pipeline.chatting import prompt_for
 from zhiji.records import Brief, Message, Mood, Role
 from zhiji.storage.keyring import new_key_text
 
@@ -56,14 +56,14 @@ class Bare(Briefed):
     def answer(self, message: Message, recorded: Message | None) -> str:
         core, blank = self._z.core, Brief("", Mood(), session=message.session)
         *history, _ = prompt_for(core, self.user.id, blank, message.text, message.at, self._system)
-        reply = required_model(core).complete([*history, {"role": Role.USER, "content": message.text}])
+        reply = core.required_model().complete([*history, {"role": Role.USER, "content": message.text}])
         self.user.observe([message, recorded or Message(Role.ASSISTANT, reply, message.at, message.session)])
         return reply
 
 
 @contextmanager
 def open_variant(z: Zhiji, name: str, user_id: str, system: str | None) -> Iterator[Briefed]:
-    model = required_model(z.core)
+    model = z.core.required_model()
     templates = z.settings.templates if name == WITHOUT_ZHIJI else [name]
     with scratch(z, upstream=model.url, model=model.name, upstream_key=model.key, templates=templates) as own:
         yield (Bare if name == WITHOUT_ZHIJI else Briefed)(own, user_id, system)

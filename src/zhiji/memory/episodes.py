@@ -108,6 +108,9 @@ class Timeline:
         row = self.episodes if session is None else self.sessions.get(session, [])
         return (row[index] for index in reversed(range(bisect_right(row, at, key=_time))))
 
+    def latest(self, at: datetime) -> Episode | None:
+        return next(self.before(at), None)
+
     def after(self, episode: Episode) -> Iterator[Episode]:
         """The rest of its conversation."""
         row = self.sessions[episode.session]
@@ -118,7 +121,7 @@ class Timeline:
 
     def session_at(self, at: datetime) -> str:
         """The conversation under way, or a new one after thirty minutes' silence."""
-        last = next(self.before(at), None)
+        last = self.latest(at)
         return last.session if last and at - last.at < CONVERSATION_GAP else at.isoformat(timespec="seconds")
 
     def _note_speaker(self, episode: Episode) -> None:

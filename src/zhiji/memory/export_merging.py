@@ -18,9 +18,8 @@ from zhiji.memory.turns import Turn
 from zhiji.records import Source
 from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Salt, Shard
+from zhiji.storage.store import WasDeleted
 from zhiji.understand.claims import Someone, relationships
-
-WasDeleted = Callable[[Shard, Record], bool]
 
 # Merged by name below, or, like controls and the latest turns, only meaningful where they were made.
 _NOT_COPIED = (Episode, StoredFact, Contact, ReplyPreferences, Controls, Turn, Salt)
@@ -103,7 +102,7 @@ def _merge_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
     twins = shard.view(FactIndex).with_value(fact.person_id, fact.attribute, fact.key)
     if any((said.quote, said.at) == (fact.said.quote, fact.said.at) for twin in twins for said in twin.statements):
         return
-    if fact.replaced_by == fact.id:
+    if fact.is_denial:
         withdraw(shard, fact)
     elif fact.ended_at:
         shard.put(fact)

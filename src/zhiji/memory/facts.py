@@ -47,6 +47,11 @@ class StoredFact(Record, frozen=True, kw_only=True):
     def said(self) -> Statement:
         return self.statements[-1]
 
+    @property
+    def is_denial(self) -> bool:
+        """It only records that a value was said to be over, and is never current or searched."""
+        return self.replaced_by == self.id
+
     def needs_confirmation(self, attribute: Attribute) -> bool:
         return self.confidence < USABLE_CONFIDENCE or (self.source == Source.INFERRED and attribute.sensitive)
 
@@ -142,3 +147,7 @@ def zone_of(shard: Shard, settings: Settings, at: datetime) -> tzinfo:
     """The person's time zone, else the operator's, else the one that `at` was given in."""
     name = zone_name(shard, settings)
     return parse_zone(name) if name else at.tzinfo or UTC
+
+
+def local_day(shard: Shard, settings: Settings, at: datetime) -> date:
+    return at.astimezone(zone_of(shard, settings, at)).date()

@@ -7,11 +7,12 @@ from zhiji.memory.episodes import Episode, Timeline, Unread
 from zhiji.memory.exporting import as_data
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.forget_subject import Subject
+from zhiji.memory.items import strings_in
 from zhiji.memory.people import Contact
-from zhiji.memory.profile_items import drop_overruled_items
+from zhiji.memory.privacy import drop_copies
 from zhiji.memory.ratings import StoredRating
 from zhiji.memory.summaries import drop_summaries
-from zhiji.memory.turns import Turn, drop_briefs
+from zhiji.memory.turns import Turn
 from zhiji.records import Role
 from zhiji.storage.shard import Record, Shard
 from zhiji.understand.text import fold, sentences
@@ -50,7 +51,7 @@ def concerning(shard: Shard, subject: Subject) -> Doomed:
             *episodes,
             *said_in(shard, answers),
             *(shard.table(Contact)[contact_id] for contact_id in subject.contact_ids),
-            *(record for record in _other_records(shard) if any(map(subject.is_in, _strings(as_data(record))))),
+            *(record for record in _other_records(shard) if any(map(subject.is_in, strings_in(as_data(record))))),
         ],
     )
 
@@ -70,11 +71,11 @@ def with_dependants(shard: Shard, records: Iterable[Record]) -> Doomed:
 
     add(records)
     statements = [said for fact in doomed.values() if isinstance(fact, StoredFact) for said in fact.statements]
-    add(shard.table(Episode).get(said.message_id or "") for said in statements)
+    add(shard.table(Episode).get(said.message_id) for said in statements)
     own = [episode for episode in doomed.values() if isinstance(episode, Episode) and episode.role == Role.USER]
     add(reply for episode in own for reply in shard.view(Timeline).replies_to(episode))
     ids = {record_id for _, record_id in doomed}
-    add(record for record in _other_records(shard) if not ids.isdisjoint(_strings(as_data(record))))
+    add(record for record in _other_records(shard) if not ids.isdisjoint(strings_in(as_data(record))))
     return doomed
 
 
@@ -97,8 +98,7 @@ def erase_records(shard: Shard, records: Iterable[Record]) -> None:
             shard.put(Erased(id=erased_message_id(shard, record.role, record.text)))
             if record.request:
                 shard.put(Erased(id=record.request))
-    drop_overruled_items(shard)
-    drop_briefs(shard)
+    drop_copies(shard)
     shard.scrub()
 
 
@@ -117,11 +117,3 @@ def _other_records(shard: Shard) -> Iterator[Record]:
     for kind in Record.KINDS.values():
         if kind not in (Episode, StoredFact, Contact, Turn, Erased, Unread):
             yield from (record for record in shard.table(kind) if record.id)
-
-
-def _strings(data: object) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            yield from _strings(item)

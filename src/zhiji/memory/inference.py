@@ -8,12 +8,11 @@ from msgspec.structs import replace
 from zhiji.memory.facts import FactIndex, Statement, StoredFact
 from zhiji.memory.merging import comparable, merge, reinstate_predecessors
 from zhiji.memory.privacy import remove_fact
-from zhiji.records import Source
+from zhiji.records import GUESS_CONFIDENCE, Source
 from zhiji.storage.shard import Record, Shard, new_id
 from zhiji.understand.claims import Attribute
 from zhiji.understand.tool_rules import Verdict
 
-_ONE_KEYWORD = 0.7
 _UNCORROBORATED_DISCOUNT = 0.1
 _WEIGHT_AFTER_CORRECTION = 0.5
 _ENOUGH_CALLS = 20
@@ -112,4 +111,4 @@ def _confidence(seen: list[Evidence]) -> float:
     seen = [evidence for evidence in seen if evidence.calls]
     ceiling = max(evidence.ceiling * _WEIGHT_AFTER_CORRECTION**evidence.corrections for evidence in seen)
     pieces = sum(max(len(evidence.keywords), len(evidence.calls)) for evidence in seen)
-    return round(ceiling if pieces > 1 else max(0, min(_ONE_KEYWORD, ceiling - _UNCORROBORATED_DISCOUNT)), 3)
+    return round(ceiling if pieces > 1 else max(0, min(GUESS_CONFIDENCE, ceiling - _UNCORROBORATED_DISCOUNT)), 3)

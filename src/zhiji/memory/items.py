@@ -121,8 +121,16 @@ def unpacked(data: Any) -> Any:
     return {key: unpacked(inner) for key, inner in data.items()}
 
 
-def field_names(data: Any) -> Iterator[str]:
-    if isinstance(data, dict):
-        yield from data
+def nested(data: object) -> Iterator[object]:
+    """JSON data, and every value within it."""
+    yield data
     for inner in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from field_names(inner)
+        yield from nested(inner)
+
+
+def strings_in(data: object) -> Iterator[str]:
+    return (value for value in nested(data) if isinstance(value, str))
+
+
+def field_names(data: object) -> set[str]:
+    return {name for value in nested(data) if isinstance(value, dict) for name in value}

@@ -73,7 +73,7 @@ def _denies(denied: str, key: str) -> bool:
 
 def _is_noted(index: FactIndex, denial: StoredFact) -> bool:
     beside = index.last_said_in(denial.said.message_id or "")
-    return any(fact.key == denial.key and fact.replaced_by == fact.id for fact in beside)
+    return any(fact.key == denial.key and fact.is_denial for fact in beside)
 
 
 def _contains(whole: str, part: str) -> bool:
@@ -118,10 +118,7 @@ def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) ->
     if new.source == Source.INFERRED:
         return (new.said.at, believed[0].id) if believed else None
     denials = [
-        fact
-        for key in {new.key, ""}
-        for fact in index.with_value(new.person_id, new.attribute, key)
-        if fact.replaced_by == fact.id
+        fact for key in {new.key, ""} for fact in index.with_value(new.person_id, new.attribute, key) if fact.is_denial
     ]
     return min(((fact.said.at, fact.id) for fact in believed + denials if fact.said.at > new.said.at), default=None)
 
@@ -151,7 +148,7 @@ def end_fact(shard: Shard, fact: StoredFact, at: datetime, successor: str | None
 
 def reinstate_predecessors(shard: Shard, mistake: StoredFact) -> None:
     """What a mistaken fact replaced holds again, or passes to whatever replaced the mistake."""
-    successor = None if mistake.replaced_by == mistake.id else mistake.replaced_by
+    successor = None if mistake.is_denial else mistake.replaced_by
     for fact in shard.table(StoredFact):
         if fact.replaced_by == mistake.id != fact.id:
             shard.update(fact, ended_at=mistake.ended_at if successor else None, replaced_by=successor)
@@ -160,7 +157,7 @@ def reinstate_predecessors(shard: Shard, mistake: StoredFact) -> None:
 
 def _mark_sources(shard: Shard, fact: StoredFact, *, outdated: bool) -> None:
     for said in fact.statements:
-        if episode := shard.table(Episode).get(said.message_id or ""):
+        if episode := shard.table(Episode).get(said.message_id):
             replies = shard.view(Timeline).replies_to(episode)
             for source in (episode, *(reply for reply in replies if mentions(fold(reply.text), fact.key))):
                 shard.update(source, outdated=outdated)

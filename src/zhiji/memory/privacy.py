@@ -41,7 +41,7 @@ def _words_by_message(shard: Shard, fact: StoredFact) -> dict[str, list[str]]:
     """Its quotes in the messages that stated it, and its echoes in the replies to them."""
     words: dict[str, list[str]] = {}
     for said in fact.statements:
-        if source := shard.table(Episode).get(said.message_id or ""):
+        if source := shard.table(Episode).get(said.message_id):
             words |= {reply.id: _telling_words(fact) for reply in shard.view(Timeline).replies_to(source)}
             words[source.id] = _quotes(fact)
     return words
@@ -70,6 +70,12 @@ def without_private(shard: Shard, text: str) -> str:
     return covered(text, to_withhold(shard, text))
 
 
+def drop_copies(shard: Shard) -> None:
+    """Call after hiding or removing anything: a host's items and the kept briefs hold their own copies of the words."""
+    drop_overruled_items(shard)
+    drop_briefs(shard)
+
+
 def set_private(shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
     fact = shard.update(fact, private=private)
     telling, own, still_private = _telling_words(fact), _words_by_message(shard, fact), _private_words(shard)
@@ -79,8 +85,7 @@ def set_private(shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
             withheld |= _stretches(episode.text, still_private)
             rewrite(shard, episode, withheld=_longest_first(withheld))
             drop_summaries(shard, episode)
-    drop_overruled_items(shard)
-    drop_briefs(shard)
+    drop_copies(shard)
     return fact
 
 
@@ -93,8 +98,7 @@ def remove_fact(shard: Shard, fact: StoredFact, *, erase_words: bool) -> None:
         episode = shard.table(Episode)[message_id]
         if stretches := _stretches(episode.text, words):
             _cover(shard, episode, stretches, erase_words=erase_words)
-    drop_overruled_items(shard)
-    drop_briefs(shard)
+    drop_copies(shard)
     if erase_words:
         shard.scrub()
 

@@ -29,7 +29,7 @@ def last_active(shard: Shard) -> datetime:
 
 def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
     attribute = attribute_of(resources, fact.attribute)
-    contact = shard.table(Contact).get(fact.person_id or "")
+    contact = shard.table(Contact).get(fact.person_id)
     return Fact(
         id=fact.id,
         subject=(contact.name or contact.relationship or contact.id) if contact else USER,
@@ -43,7 +43,7 @@ def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         topic=fact.topic,
         mood=fact.mood,
         said_at=fact.said.at,
-        message_id=fact.said.message_id if (fact.said.message_id or "") in shard.table(Episode) else None,
+        message_id=fact.said.message_id if fact.said.message_id in shard.table(Episode) else None,
         person_id=fact.person_id,
         on=fact.on,
         expires_at=fact.expires_at(attribute),

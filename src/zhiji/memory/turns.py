@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import ClassVar
 
-from zhiji.memory.episodes import CONVERSATION_GAP
+from zhiji.memory.episodes import CONVERSATION_GAP, Timeline
 from zhiji.records import Brief
 from zhiji.storage.shard import Record, Shard
 
@@ -34,6 +34,14 @@ def latest_turn(shard: Shard, session: str | None = None) -> Turn | None:
     return max((turn for turn in shard.table(Turn) if session in (None, turn.session)), key=_number, default=None)
 
 
+def session_at(shard: Shard, at: datetime) -> str:
+    """A turn whose message was not stored keeps its conversation going too."""
+    last = latest_turn(shard)
+    if last and last.at <= at < last.at + CONVERSATION_GAP:
+        return last.session
+    return shard.view(Timeline).session_at(at)
+
+
 def turn_of(shard: Shard, brief_id: str) -> Turn | None:
     return next((turn for turn in shard.table(Turn) if turn.brief_id == brief_id), None)
 
@@ -46,7 +54,12 @@ def repeated_turn(shard: Shard, request: str, at: datetime, *, opens_chat: bool)
     return max((turn for turn in shard.table(Turn) if turn.request == request), key=_number, default=None)
 
 
-def record_turn(shard: Shard, brief: Brief, at: datetime, session: str, request: str | None) -> Turn:
+def record_turn(
+    shard: Shard, brief: Brief, at: datetime, session: str, request: str | None, earlier: Turn | None
+) -> Turn:
+    """`earlier` is the turn that this one repeats, whose brief had been dropped."""
+    if earlier:
+        return shard.update(earlier, brief=brief)
     last = latest_turn(shard)
     number = last.number + 1 if last else 0
     return shard.put(

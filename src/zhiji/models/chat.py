@@ -20,6 +20,8 @@ T = TypeVar("T")
 ChatMessage = dict[str, Any]
 
 _PATIENCE_SECONDS = 120.0
+_PROBE_SECONDS = 60.0
+_SHOWN_CHARACTERS = 300
 _THINKING = re.compile(r"^\s*<think>.*?(</think>|$)", re.DOTALL)
 
 
@@ -59,7 +61,7 @@ class ChatModel:
                     continue
                 if line[5:].strip() == b"[DONE]":
                     return
-                text, ends = _delta(line[5:])
+                text, ends = self._delta(line[5:])
                 finished |= ends
                 if text:
                     yield text
@@ -71,6 +73,14 @@ class ChatModel:
     ) -> str:
         return without_thinking("".join(self.stream(messages, temperature=temperature, deadline=deadline)))
 
+    def probe(self) -> None:
+        """Raises `ChatModelError` unless the model begins a reply."""
+        next(self.stream([{"role": "user", "content": "Hi"}], deadline=_PROBE_SECONDS), None)
+
+    def without_key(self, text: str) -> str:
+        """Some hosts repeat a key that they refuse."""
+        return text.replace(self.key, "[key]") if self.key else text
+
     def ask_json(self, prompt: str, shape: type[T], *, deadline: float | None = None) -> T | None:
         """None when the answer cannot be read as `shape`, even without the fences and prose that small models add."""
         import json_repair
@@ -80,6 +90,17 @@ class ChatModel:
             return msgspec.convert(json_repair.loads(answer), shape, strict=False)
         except (msgspec.ValidationError, ValueError, RecursionError):
             return None
+
+    def _delta(self, data: bytes) -> tuple[str, bool]:
+        try:
+            event = json.loads(data)
+            if event.get("error"):
+                detail = self.without_key(str(event["error"]))[:_SHOWN_CHARACTERS]
+                raise ChatModelError(f"The chat model failed mid-reply: {detail}")
+            choice = (event.get("choices") or [{}])[0]
+            return (choice.get("delta") or {}).get("content") or "", bool(choice.get("finish_reason"))
+        except (ValueError, AttributeError) as error:
+            raise ChatModelError("The chat model's stream is not in the OpenAI format.") from error
 
     @contextmanager
     def _post(self, body: dict[str, Any], deadline: float | None) -> Iterator["httpx.Response"]:
@@ -91,7 +112,7 @@ class ChatModel:
                 "POST", url, json=body, headers=authorization(self.key), timeout=timeout
             ) as response:
                 if not response.is_success:
-                    detail = response.read()[:300].decode(errors="replace")
+                    detail = self.without_key(response.read().decode(errors="replace"))[:_SHOWN_CHARACTERS]
                     raise ChatModelError(f"The chat model answered {response.status_code}: {detail}")
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -105,14 +126,3 @@ def _lines(response: "httpx.Response") -> Iterator[bytes]:
         *lines, rest = (rest + chunk).split(b"\n")
         yield from lines
     yield rest
-
-
-def _delta(data: bytes) -> tuple[str, bool]:
-    try:
-        event = json.loads(data)
-        if event.get("error"):
-            raise ChatModelError(f"The chat model failed mid-reply: {str(event['error'])[:300]}")
-        choice = (event.get("choices") or [{}])[0]
-        return (choice.get("delta") or {}).get("content") or "", bool(choice.get("finish_reason"))
-    except (ValueError, AttributeError) as error:
-        raise ChatModelError("The chat model's stream is not in the OpenAI format.") from error

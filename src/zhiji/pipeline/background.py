@@ -2,11 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 log = logging.getLogger("zhiji")
 
-Job = Callable[[str], object]
+_Task = tuple[Callable[..., object], tuple[Hashable, ...]]
 
 
 class Background:
@@ -14,15 +14,15 @@ class Background:
 
     def __init__(self, patience: float | None = None) -> None:
         self._patience = patience
-        self._waiting: dict[tuple[Job, str], None] = {}
+        self._waiting: dict[_Task, None] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self.closing = False
 
-    def run(self, job: Job, user_id: str) -> None:
-        """A job that is already waiting for this person is not queued twice."""
+    def run(self, job: Callable[..., object], *arguments: Hashable) -> None:
+        """A job that is already waiting with these arguments is not queued twice."""
         with self._lock:
-            self._waiting[job, user_id] = None
+            self._waiting[job, arguments] = None
             if self._thread is None and not self.closing:
                 self._thread = threading.Thread(target=self._work, name="zhiji", daemon=self._patience is not None)
                 self._thread.start()
@@ -35,14 +35,14 @@ class Background:
 
     def _work(self) -> None:
         while task := self._next():
-            job, user_id = task
+            job, arguments = task
             try:
-                job(user_id)
+                job(*arguments)
             except Exception as error:  # noqa: BLE001 (nobody is waiting to be told, and the work stays queued)
                 # The type alone: a message could quote the person.
                 log.warning("Background work failed with %s and will be tried again.", type(error).__name__)
 
-    def _next(self) -> tuple[Job, str] | None:
+    def _next(self) -> _Task | None:
         with self._lock:
             task = next(iter(self._waiting), None)
             if task is None or self.closing or not threading.main_thread().is_alive():

@@ -46,15 +46,6 @@ class ReplyStream:
         self.message_id = record(self.text)
 
 
-def required_model(core: Core) -> ChatModel:
-    if model := core.chat_model():
-        return model
-    raise ChatModelError(
-        "No chat model is connected. Set ZHIJI_UPSTREAM to an OpenAI-compatible base URL, such as "
-        "http://localhost:11434/v1 for Ollama, ZHIJI_MODEL to the model's name, and ZHIJI_UPSTREAM_KEY if it needs one."
-    )
-
-
 def temperature_for(brief: Brief) -> float | None:
     """Steadier when feelings run high; otherwise the model's own default."""
     mood = brief.mood

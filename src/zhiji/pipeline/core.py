@@ -1,29 +1,30 @@
 """What every step shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
-from zhiji.companion.fresh import refresh_feeds
 from zhiji.companion.templates import Templates
-from zhiji.errors import NotLearningError
+from zhiji.errors import ChatModelError, NotLearningError
 from zhiji.memory.controls import Controls
 from zhiji.models.chat import ChatModel
 from zhiji.pipeline.background import Background
 from zhiji.pipeline.indexing import Indexer
-from zhiji.pipeline.inputs import Masker
+from zhiji.pipeline.masking import Masker
 from zhiji.resources import Resources
 from zhiji.settings import Settings
 from zhiji.storage.shard import Record, Shard
 from zhiji.storage.store import OPERATOR, Store
 from zhiji.understand.reading import Reader
-from zhiji.understand.tool_rules import ToolRules
 
 
 class SavedModel(Record, frozen=True, kw_only=True):
     """A chat model that the operator connected at run time. One named in the settings comes first."""
 
     KIND: ClassVar[str] = "saved_model"
+    IS_PERSONAL: ClassVar[bool] = False
 
     url: str | None = None
     name: str | None = None
@@ -34,21 +35,16 @@ class Core:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.resources = Resources(settings.overrides)
-        self.templates = Templates(self.resources)
+        self.templates = Templates(self.resources, settings.templates)
         self.masker = Masker(self.resources)
         self.store = Store(settings)
         self.indexer = Indexer(settings, self.resources, self.store)
-        self.background = Background()
         # Calls over the network may hang, so they neither hold up indexing nor are waited for on closing.
         self.errands = Background(patience=0.5)
 
     @cached_property
     def reader(self) -> Reader:
         return Reader(self.resources)
-
-    @cached_property
-    def tool_rules(self) -> ToolRules:
-        return ToolRules(self.resources)
 
     def chat_model(self) -> ChatModel | None:
         """Call it outside any person's transaction."""
@@ -59,6 +55,15 @@ class Core:
         with self.store.read(OPERATOR) as shard:
             saved = shard.state(SavedModel)
         return ChatModel(saved.url, saved.name, saved.key) if saved.url else None
+
+    def required_model(self) -> ChatModel:
+        if model := self.chat_model():
+            return model
+        raise ChatModelError(
+            "No chat model is connected. Set ZHIJI_UPSTREAM to an OpenAI-compatible base URL, such as "
+            "http://localhost:11434/v1 for Ollama, ZHIJI_MODEL to the model's name, and ZHIJI_UPSTREAM_KEY if it "
+            "needs one."
+        )
 
     def hidden_model(self) -> ChatModel | None:
         """The model for calls that the person does not see."""
@@ -74,21 +79,14 @@ class Core:
             cause = "has paused learning; resume it" if paused else "has not consented to being remembered; ask them"
             raise NotLearningError(f"Nothing was stored. This person {cause} first.")
 
-    def index_later(self, user_id: str) -> None:
-        self.background.run(self._index_batch, user_id)
-
-    def refresh_feeds_later(self) -> None:
-        self.errands.run(self._refresh_feeds, OPERATOR)
+    @contextmanager
+    def learning(self, user_id: str) -> Iterator[Shard]:
+        """A write that has no other purpose than to learn, and so raises while learning is off."""
+        with self.store.write(user_id) as shard:
+            self.require_learning(shard)
+            yield shard
 
     def close(self) -> None:
         self.errands.close()
-        self.background.close()
+        self.indexer.background.close()
         self.store.close()
-
-    def _refresh_feeds(self, _: str) -> None:
-        refresh_feeds(self.settings.feeds)
-
-    def _index_batch(self, user_id: str) -> None:
-        _, left = self.indexer.step(user_id)
-        if left:
-            self.index_later(user_id)

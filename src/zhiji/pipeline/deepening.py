@@ -55,14 +55,8 @@ class _Batch:
     summary: str | None
 
 
-@dataclass(frozen=True)
-class Deepening:
-    """`deepen` as a background job."""
-
-    core: Core
-
-    def __call__(self, user_id: str) -> None:
-        deepen(self.core, user_id)
+def has_batch(shard: Shard) -> bool:
+    return bool(_ready(shard, last_active(shard)))
 
 
 def deepen(core: Core, user_id: str, at: datetime | None = None) -> None:
@@ -94,7 +88,7 @@ def _ready(shard: Shard, at: datetime) -> list[Episode]:
     """The queued messages of a conversation that has enough of them or is over."""
     sessions: dict[str, list[Episode]] = {}
     for turn in shard.table(Turn):
-        if turn.deepenings < _ATTEMPTS and (episode := shard.table(Episode).get(turn.message_id or "")):
+        if turn.deepenings < _ATTEMPTS and (episode := shard.table(Episode).get(turn.message_id)):
             sessions.setdefault(episode.session, []).append(episode)
     for session, episodes in sessions.items():
         if len(episodes) >= _WORTH_A_CALL or at - shard.view(Timeline).sessions[session][-1].at >= CONVERSATION_GAP:

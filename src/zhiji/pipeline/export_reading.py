@@ -14,6 +14,7 @@ from zhiji.memory.exporting import EXPORT_FORMAT
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.items import StoredItem, unpacked
 from zhiji.memory.preferences import ReplyPreferences
+from zhiji.pipeline.inputs import YEARS
 from zhiji.resources import Resources
 from zhiji.storage.sealing import Key
 from zhiji.storage.shard import Record, Shard
@@ -22,15 +23,12 @@ from zhiji.understand.preferences import parse_preference
 from zhiji.zones import parse_zone
 
 _HEADER = ("zhiji_export", "user")
-_YEARS = range(1900, 3000)
 _LARGEST_NUMBER = 2**53
 _LONGEST_TEXT = 2_000_000
 
 
-def read_export(
-    resources: Resources, export: Mapping[str, Any], kinds: Mapping[str, type[Record]]
-) -> tuple[Shard, list[str]]:
-    """The sound records of the given kinds, in a shard that is stored nowhere, and why each other was refused."""
+def read_export(resources: Resources, export: Mapping[str, Any]) -> tuple[Shard, list[str]]:
+    """The sound records, in a shard that is stored nowhere, and why each other was refused."""
     if export.get("zhiji_export") not in (EXPORT_FORMAT, str(EXPORT_FORMAT)):
         raise InvalidInputError(
             f"It is in export format {export.get('zhiji_export')!r:.20}, and this version reads {EXPORT_FORMAT}. "
@@ -40,9 +38,9 @@ def read_export(
     for name, rows in export.items():
         for row in () if name in _HEADER else rows if isinstance(rows, list) else [None]:
             try:
-                if name not in kinds:
+                if name not in Record.KINDS or not Record.KINDS[name].IS_PERSONAL:
                     raise ValueError("not a kind of record that a person has")
-                shard.put(_record(resources, kinds[name], row))
+                shard.put(_record(resources, Record.KINDS[name], row))
             except (ValueError, ArithmeticError, LookupError, TypeError, msgspec.MsgspecError) as error:
                 refused.append(f"Record in {name!r:.40}: {error!s:.120}")
     shard.unsaved.clear()
@@ -76,7 +74,7 @@ def _leaves(value: object) -> Iterator[object]:
 
 def _is_ordinary(value: object) -> bool:
     if isinstance(value, date):
-        return value.year in _YEARS and (not isinstance(value, datetime) or value.tzinfo is not None)
+        return value.year in YEARS and (not isinstance(value, datetime) or value.tzinfo is not None)
     if isinstance(value, int | float):
         return abs(value) < _LARGEST_NUMBER
     return not isinstance(value, str) or len(value) <= _LONGEST_TEXT
@@ -88,10 +86,9 @@ def _is_sound(resources: Resources, record: Record) -> bool:
         case Episode():
             return bool(record.id and record.text and record.session and all(record.withheld))
         case StoredFact():
-            is_denial = record.replaced_by == record.id
-            if record.attribute == "timezone" and not is_denial:
+            if record.attribute == "timezone" and not record.is_denial:
                 parse_zone(record.value)
-            if record.attribute == "birthday" and not is_denial:
+            if record.attribute == "birthday" and not record.is_denial:
                 next_birthday(record.value, date(2000, 1, 1))
             return bool(record.id and record.statements and 0 <= record.confidence <= 1)
         case ReplyPreferences():

@@ -2,7 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from zhiji.companion.brief import as_line, render
 from zhiji.companion.focus import Answer, Line, checked_focus, second_opinion
@@ -19,27 +19,17 @@ log = logging.getLogger("zhiji")
 _EVIDENCE = ("safety", "fact", "episode")
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A stored brief, and what it would take to improve it. `turns` is empty when the turn needs no focus."""
-
-    brief: Brief
-    cues: list[Cue]
-    turns: list[Line]
-
-
-def focused(core: Core, user_id: str, draft: Draft, *, keep_mood: bool) -> Brief:
+def focused(core: Core, user_id: str, brief: Brief, cues: list[Cue], turns: list[Line], *, keep_mood: bool) -> Brief:
     """`keep_mood` is for a mood that the host has had a say in, from signs that the model cannot see."""
-    brief = draft.brief
-    answer = _ask(core, draft) if draft.turns else None
-    if answer is None or (focus := checked_focus(answer, draft.turns)) is None:
+    answer = _ask(core, brief, turns)
+    if answer is None or (focus := checked_focus(answer, turns)) is None:
         return brief
-    mood = brief.mood if keep_mood else second_opinion(brief.mood, answer, draft.turns)
+    mood = brief.mood if keep_mood else second_opinion(brief.mood, answer, turns)
     macros = core.templates.macros("brief", brief.language, brief.template)
-    text, parts = render(macros, refocused(draft.cues, focus, mood), core.settings.brief_tokens)
+    text, parts = render(macros, refocused(cues, focus, mood), core.settings.brief_tokens)
     better = replace(brief, text=text, parts=parts, mood=mood, focus=focus)
     with core.store.write(user_id) as shard:
-        turn, episode = turn_of(shard, brief.id), shard.table(Episode).get(brief.message_id or "")
+        turn, episode = turn_of(shard, brief.id), shard.table(Episode).get(brief.message_id)
         if turn and turn.brief and episode:  # Otherwise something was hidden or forgotten meanwhile.
             shard.update(turn, brief=better)
             if mood.label != brief.mood.label:
@@ -47,12 +37,12 @@ def focused(core: Core, user_id: str, draft: Draft, *, keep_mood: bool) -> Brief
     return better
 
 
-def _ask(core: Core, draft: Draft) -> Answer | None:
+def _ask(core: Core, brief: Brief, turns: list[Line]) -> Answer | None:
     if (model := core.hidden_model()) is None:
         return None
-    brief, deadline = draft.brief, core.settings.focus_deadline
+    deadline = core.settings.focus_deadline
     prompt = core.templates.macros("focus", brief.language, brief.template).prompt(
-        turns=[(role, as_line(text)) for role, text in draft.turns],
+        turns=[(role, as_line(text)) for role, text in turns],
         evidence=[part.text for part in brief.parts if part.section in _EVIDENCE],
     )
     # The client's own timeouts apply to each read, so only waiting from outside bounds the whole call.

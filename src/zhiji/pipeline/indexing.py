@@ -1,6 +1,7 @@
 """Gives messages their traces: the rest of long ones, rewritten ones, and all of them after a change of encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -8,10 +9,11 @@ from typing import ClassVar
 
 from zhiji.errors import InvalidInputError
 from zhiji.memory.episodes import Episode, Unread, rewrite
-from zhiji.memory.facts import zone_of
+from zhiji.memory.facts import local_day
 from zhiji.memory.recall.trace import trace_of
 from zhiji.models.embeddings import RemoteEncoder
 from zhiji.models.encoder import Encoder, TextEncoder, load_encoder
+from zhiji.pipeline.background import Background
 from zhiji.resources import Resources
 from zhiji.settings import Settings
 from zhiji.storage.shard import Record, Shard
@@ -37,6 +39,7 @@ class Indexer:
         if settings.recall_encoder_url and not settings.recall_encoder:
             raise InvalidInputError("recall_encoder_url is set, so recall_encoder must name the model to ask it for.")
         self._settings, self._resources, self._store = settings, resources, store
+        self.background = Background()
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -60,6 +63,20 @@ class Indexer:
         encodings = self._recall_encoder.encode([passage.folded for passage in passages], max_tokens)
         return [replace(passage, encoding=encoding) for passage, encoding in zip(passages, encodings, strict=True)]
 
+    def searchable(self, text: str) -> Passage:
+        """For a text that only recall reads, such as a query or a reply."""
+        return read_passages(self._recall_encoder, [text], TURN_TOKENS)[0]
+
+    @contextmanager
+    def adding(self, user_id: str) -> Iterator[Shard]:
+        """A write that adds a message. What it leaves unread is then read in the background."""
+        with self._store.write(user_id) as shard:
+            self.adopt(shard)
+            yield shard
+            is_behind = self.is_behind(shard)
+        if is_behind:
+            self.background.run(self._step_on, user_id)
+
     def adopt(self, shard: Shard) -> None:
         """Call before a write adds or searches traces. Those of another encoder are queued to be made again."""
         if self._is_foreign(shard):
@@ -73,12 +90,18 @@ class Indexer:
     def catch_up(self, user_id: str, progress: Progress | None = None) -> None:
         """Each batch is a transaction of its own, so an interrupted run resumes where it stopped."""
         done = 0
-        while (step := self.step(user_id)) != (0, 0):
+        while (step := self._step(user_id)) != (0, 0):
             done += step[0]
             if progress:
                 progress(done, done + step[1])
 
-    def step(self, user_id: str) -> tuple[int, int]:
+    def _step_on(self, user_id: str) -> None:
+        """A batch at a time, so that people take turns and closing need not wait long."""
+        _, left = self._step(user_id)
+        if left:
+            self.background.run(self._step_on, user_id)
+
+    def _step(self, user_id: str) -> tuple[int, int]:
         """Reads one batch. Returns how many messages it took and how many are left."""
         with self._store.read(user_id) as shard:
             if not self.is_behind(shard):
@@ -90,7 +113,7 @@ class Indexer:
             for seen, passage in zip(batch, passages, strict=True):
                 episode = shard.table(Episode).get(seen.id)
                 if episode and episode.visible == passage.text:  # It may have been hidden or forgotten meanwhile.
-                    day = episode.at.astimezone(zone_of(shard, self._settings, episode.at)).date()
+                    day = local_day(shard, self._settings, episode.at)
                     shard.update(episode, trace=trace_of(self._resources, passage, day))
                     shard.delete(Unread(id=episode.id))
             return len(batch), len(shard.table(Unread))

@@ -1,11 +1,11 @@
 """Ranks items by meaning and by shared words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from zhiji.memory.items import Meaning, StoredItem, unpacked
+from zhiji.memory.items import Meaning, StoredItem, strings_in, unpacked
 from zhiji.memory.recall.trace import TERM, quantise
 from zhiji.memory.recall.wording import terms_of
 from zhiji.pipeline.core import Core
@@ -30,8 +30,8 @@ def meanings(core: Core, texts: Sequence[str]) -> tuple[Meaning, ...]:
 
 
 def trace_item(core: Core, item: StoredItem, read_path: PathReader) -> tuple[Meaning, ...]:
-    if item.index is None:
-        return meanings(core, ["\n".join(_words(item.value)) or str(item.value)])
+    if item.index is None:  # The encoder reads sentences better than JSON.
+        return meanings(core, ["\n".join(strings_in(item.value)) or str(item.value)])
     return meanings(core, [text for path in item.index for text in read_path(unpacked(item.value), path)])
 
 
@@ -46,11 +46,3 @@ def _likeness(query: Meaning, text: Meaning) -> float:
     asked = set(memoryview(query[1]).cast("I"))
     shared = len(asked.intersection(memoryview(text[1]).cast("I"))) / max(len(asked), 1)
     return (1 - _WEIGHT_OF_WORDS) * cosine + _WEIGHT_OF_WORDS * shared
-
-
-def _words(data: Any) -> Iterator[str]:
-    """The encoder reads sentences better than JSON."""
-    if isinstance(data, str):
-        yield data
-    for inner in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from _words(inner)

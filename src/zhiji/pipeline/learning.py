@@ -6,7 +6,7 @@ from itertools import islice
 
 from zhiji.memory import inference
 from zhiji.memory.episodes import Episode, Timeline, Unread
-from zhiji.memory.facts import FactIndex, Statement, StoredFact, zone_of
+from zhiji.memory.facts import FactIndex, Statement, StoredFact, local_day, zone_of
 from zhiji.memory.merging import comparable, merge, withdraw
 from zhiji.memory.people import Contact, known_names, resolve
 from zhiji.memory.preferences import current_preferences, set_preferences
@@ -25,8 +25,9 @@ from zhiji.understand.text import Span
 _RECENT_MESSAGES = 6
 
 
-def context_of(core: Core, shard: Shard, at: datetime, session: str) -> Context:
-    recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES))
+def context_of(core: Core, shard: Shard, at: datetime, session: str | None = None) -> Context:
+    """With no `session`, the text stands alone."""
+    recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES)) if session else []
     own = [episode for episode in recent if episode.role == Role.USER]
     return Context(
         at=at,
@@ -42,7 +43,7 @@ def _claims_of(shard: Shard, episode: Episode) -> list[Claim]:
     claims = []
     for fact in shard.view(FactIndex).last_said_in(episode.id):
         if fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE:
-            contact = shard.table(Contact).get(fact.person_id or "")
+            contact = shard.table(Contact).get(fact.person_id)
             about = Someone(contact.relationship, contact.name) if contact else None
             claims.append(Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence, fact.topic, about))
     return claims
@@ -62,7 +63,7 @@ def remember(
     claims = reading.claims if reading else []
     refused = [claim for claim in claims if is_refused(shard, claim.attribute, claim.quote)]
     withheld = to_withhold(shard, message.text, [claim.quote for claim in refused])
-    day = message.at.astimezone(zone_of(shard, core.settings, message.at)).date()
+    day = local_day(shard, core.settings, message.at)
     episode = shard.put(
         Episode(
             id=message.id,

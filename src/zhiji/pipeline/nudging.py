@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
 from itertools import islice
 
 import msgspec
-import opencc
 
 from zhiji.companion.brief import as_line
 from zhiji.companion.care import candidates
@@ -25,13 +23,13 @@ from zhiji.pipeline.learning import remember
 from zhiji.pipeline.scenes import recent_words, scene_of
 from zhiji.records import CheckIn, Message, Role, TopicScore
 from zhiji.storage.shard import Shard, new_id
-from zhiji.understand.text import excerpt, fold, language_of
+from zhiji.understand.secrets import mask_secrets
+from zhiji.understand.text import excerpt, fold, looks_traditional, to_traditional
 
 _LOOK_AGAIN = timedelta(hours=2)
 _AFTER_THE_MODEL_DECLINES = timedelta(hours=4)
 _DEADLINE_SECONDS = 20
 _LONGEST_TEXT = 400
-_TRADITIONAL_CHARACTERS = 2
 _TURNS = 8
 _TURN_CHARACTERS = 300
 
@@ -63,14 +61,13 @@ def nudge(core: Core, user_id: str, at: datetime, *, delivered: bool = True, req
             shard.update(shard.state(Pace), passed_until=at + _AFTER_THE_MODEL_DECLINES)
         return None
     text = text or plan.opening.text
-    shown = _traditional().convert(text) if plan.is_traditional else text
-    (searchable,) = core.indexer.for_recall(core.indexer.read([shown]))
-    with core.store.write(user_id) as shard:
+    shown = to_traditional(text) if plan.is_traditional else text
+    searchable = core.indexer.searchable(shown)
+    with core.indexer.adding(user_id) as shard:
         # Another worker may have sent it meanwhile, or the person may have written, opted out or hidden a fact.
         scene = scene_of(core, shard, user_id, at)
         if _obstacle(scene, requested=requested) or _best(scene, requested=requested) != (plan.score, plan.opening):
             return None
-        core.indexer.adopt(shard)
         message = Message(Role.ASSISTANT, shown, at, shard.view(Timeline).session_at(at), id=new_id())
         episode, _ = remember(core, shard, message, searchable)
         _note(scene, plan, episode, is_verbatim=text == plan.opening.text)
@@ -106,7 +103,7 @@ def _plan(core: Core, user_id: str, at: datetime, *, requested: bool) -> _Plan |
         scene = scene_of(core, shard, user_id, at)
         if not _obstacle(scene, requested=requested) and (best := _best(scene, requested=requested)):
             sample = recent_words(shard, at)
-            is_traditional = scene.language == "zh" and _is_traditional(sample)
+            is_traditional = scene.language == "zh" and looks_traditional(sample)
             return _Plan(*best, _prompt(core, scene, best[1]), Reviewer.of(scene), scene.language, is_traditional)
         if requested or shard.due == _next_look(scene):
             return None
@@ -124,7 +121,7 @@ def _next_look(scene: Scene) -> float | None:
 
 def _prompt(core: Core, scene: Scene, opening: Opening) -> str:
     recent = list(islice(scene.shard.view(Timeline).before(scene.at), _TURNS))
-    version = core.templates.version_for(scene.user_id, core.settings.templates)
+    version = core.templates.version_for(scene.user_id)
     prompt = core.templates.macros("checkin", scene.language, version).prompt(
         draft=as_line(opening.text),
         why=opening.hint or opening.why,
@@ -139,7 +136,7 @@ def _prompt(core: Core, scene: Scene, opening: Opening) -> str:
 def _word(core: Core, user_id: str, plan: _Plan) -> str | None:
     """None when the model declines to send. If it is absent, fails or is twice at fault, the draft stands."""
     model, prompt = core.chat_model(), plan.prompt
-    version = core.templates.version_for(user_id, core.settings.templates)
+    version = core.templates.version_for(user_id)
     for _ in range(2):
         try:
             answer = model.ask_json(prompt, _Worded, deadline=_DEADLINE_SECONDS) if model else None
@@ -150,7 +147,7 @@ def _word(core: Core, user_id: str, plan: _Plan) -> str | None:
         if not answer or not (text := (answer.text or "").strip()) or len(text) > _LONGEST_TEXT:
             break
         if not (faults := plan.reviewer.faults(text)):
-            return core.masker.mask(user_id, Role.ASSISTANT, text)
+            return mask_secrets(core.resources, text)
         prompt += f"\n{as_line(text)}\n{core.templates.macros('retry', plan.language, version).prompt(faults)}"
     return plan.opening.text
 
@@ -165,13 +162,3 @@ def _note(scene: Scene, plan: _Plan, episode: Episode, *, is_verbatim: bool) -> 
     if (opening.purpose, opening.key) != (Purpose.CARE, plan.score.topic):
         topic = raised(shard, Purpose.CARE, plan.score.topic)
         shard.update(topic, offered_at=scene.at, asked_at=scene.at, times=topic.times + 1)
-
-
-@cache
-def _traditional() -> opencc.OpenCC:
-    return opencc.OpenCC("s2tw")
-
-
-def _is_traditional(sample: str) -> bool:
-    pairs = zip(sample, fold(sample), strict=True)
-    return sum(typed != plain and language_of(plain) == "zh" for typed, plain in pairs) >= _TRADITIONAL_CHARACTERS

@@ -1,9 +1,8 @@
 """Learns from history in bulk."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain, pairwise
 
 from zhiji.companion.agenda import close_past_events
 from zhiji.companion.noticing import notice_interests
@@ -29,27 +28,26 @@ _Encoded = tuple[Message, Passage, Passage]
 
 def observe(core: Core, user_id: str, messages: Iterable[Message], progress: Progress | None = None) -> Observed:
     """Everything is checked before anything is stored; then each batch is a transaction of its own."""
-    checked = [_checked(core, user_id, message, number) for number, message in enumerate(messages, 1)]
-    checked.sort(key=lambda message: message.at)
+    checked = [_checked(message, number) for number, message in enumerate(messages, 1)]
+    checked = list(_masked(core, user_id, sorted(checked, key=lambda message: message.at)))
     speakers = {fold(message.name) for message in checked if message.name and message.role == Role.USER}
-    added, facts, done = 0, set[str](), 0
-    for size, encoded in _encoded_ahead(core, user_id, _batches(checked)):
+    added, facts, done, batches = 0, set[str](), 0, list(_batches(checked))
+    for batch, encoded in zip(batches, _encoded_ahead(core, user_id, batches), strict=True):
         stored, learnt = _store(core, user_id, encoded, speakers) if encoded else (0, set())
-        added, facts, done = added + stored, facts | learnt, done + size
+        added, facts, done = added + stored, facts | learnt, done + len(batch)
         if progress:
             progress(done, len(checked))
     core.indexer.catch_up(user_id)
     return Observed(added, len(checked) - added, len(facts))
 
 
-def _checked(core: Core, user_id: str, message: Message, number: int) -> Message:
+def _checked(message: Message, number: int) -> Message:
     try:
         if not isinstance(message, Message) or message.at is None:
             raise InvalidInputError("It must be a zhiji.Message with a role, a text and a time.")
-        role = checked_choice(message.role, Role, "role")
         return Message(
-            role=role,
-            text=core.masker.mask(user_id, role, clean_text(message.text)),
+            role=checked_choice(message.role, Role, "role"),
+            text=clean_text(message.text),
             at=checked_time(message.at),
             session=optional_id(message.session, "session"),
             name=optional_id(message.name, "name"),
@@ -57,6 +55,13 @@ def _checked(core: Core, user_id: str, message: Message, number: int) -> Message
         )
     except InvalidInputError as error:
         raise type(error)(f"Message {number}: {error}") from None
+
+
+def _masked(core: Core, user_id: str, messages: list[Message]) -> Iterator[Message]:
+    with core.store.read(user_id) as shard:
+        previous: Episode | Message | None = shard.view(Timeline).latest(messages[0].at) if messages else None
+    for message in messages:
+        yield (previous := replace(message, text=core.masker.mask(user_id, message.role, message.text, previous)))
 
 
 def _batches(messages: list[Message]) -> Iterator[list[Message]]:
@@ -83,13 +88,15 @@ def _is_new(shard: Shard, message: Message) -> bool:
     return not len(erased) or erased_message_id(shard, message.role, message.text) not in erased
 
 
-def _encoded_ahead(core: Core, user_id: str, batches: Iterable[list[Message]]) -> Iterator[tuple[int, list[_Encoded]]]:
-    """Each batch's size and new messages. The rules use one core, so the next batch is encoded meanwhile."""
+def _encoded_ahead(core: Core, user_id: str, batches: list[list[Message]]) -> Iterator[list[_Encoded]]:
+    """Each batch's new messages. The rules use one core, so the next batch is encoded meanwhile."""
     with ThreadPoolExecutor(1) as encoder:
-        futures = (encoder.submit(_encode, core, len(batch), _new_in(core, user_id, batch)) for batch in batches)
-        for current, _ in pairwise(chain(futures, [None])):
-            assert current
-            yield current.result()
+        waiting: list[Future[list[_Encoded]]] = []
+        for batch in batches:
+            waiting.append(encoder.submit(_encode, core, _new_in(core, user_id, batch)))
+            if len(waiting) > 1:
+                yield waiting.pop(0).result()
+        yield from (last.result() for last in waiting)
 
 
 def _new_in(core: Core, user_id: str, batch: list[Message]) -> list[Message]:
@@ -98,15 +105,14 @@ def _new_in(core: Core, user_id: str, batch: list[Message]) -> list[Message]:
         return [message for message in batch if _is_new(shard, message)]
 
 
-def _encode(core: Core, size: int, messages: list[Message]) -> tuple[int, list[_Encoded]]:
+def _encode(core: Core, messages: list[Message]) -> list[_Encoded]:
     passages = core.indexer.read([message.text for message in messages], MESSAGE_TOKENS) if messages else []
-    return size, list(zip(messages, passages, core.indexer.for_recall(passages, MESSAGE_TOKENS), strict=True))
+    return list(zip(messages, passages, core.indexer.for_recall(passages, MESSAGE_TOKENS), strict=True))
 
 
 def _store(core: Core, user_id: str, batch: list[_Encoded], speakers: set[str]) -> tuple[int, set[str]]:
     added, learnt = 0, set[str]()
-    with core.store.write(user_id) as shard:
-        core.require_learning(shard)
+    with core.learning(user_id) as shard:
         core.indexer.adopt(shard)
         timeline, today = shard.view(Timeline), checked_time(None).date()
         for message, passage, searchable in batch:

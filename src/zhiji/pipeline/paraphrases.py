@@ -5,22 +5,21 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
-from zhiji.memory.facts import FactIndex, Statement, zone_of
+from zhiji.memory.facts import FactIndex, Statement
 from zhiji.memory.merging import end_fact, merge
-from zhiji.memory.people import known_names, resolve
+from zhiji.memory.people import resolve
 from zhiji.memory.privacy import Refused
 from zhiji.memory.profile import attribute_of
 from zhiji.pipeline.core import Core
-from zhiji.pipeline.learning import propose
-from zhiji.records import USABLE_CONFIDENCE, Source
+from zhiji.pipeline.learning import context_of, propose
+from zhiji.records import GUESS_CONFIDENCE, USABLE_CONFIDENCE, Source
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Claim, relationships
 from zhiji.understand.lasting import LastingReader
-from zhiji.understand.passage import Context, Passage
+from zhiji.understand.passage import Passage
 from zhiji.understand.text import Span
 
-_GUESS = 0.7
 _SENSITIVE_TOPICS = ("health", "money")
 
 
@@ -46,20 +45,23 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
     for pattern, replacement in _rewrites(core.resources):
         spoken = pattern.sub(replacement, spoken)
     passage, quoted = core.indexer.read([spoken, text])
-    with core.store.write(user_id) as shard:
-        core.require_learning(shard)
+    with core.learning(user_id) as shard:
         seen = taken(shard, text)
         if seen.id in shard.table(Refused):
             return False
         shard.put(seen)
-        context = Context(at, zone_of(shard, core.settings, at), known_names=known_names(shard))
+        context = context_of(core, shard, at)
         claims = [claim for claim in core.reader.claims(passage, context) if claim.holds]
         for claim in claims or [_note(core, passage, text)]:
             # Each of several is quoted alone, so that one can be hidden without the others.
             quote = next(part for part in (claim.quote, claim.value, text) if part in text) if claims[1:] else text
             waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
             store_inferred(
-                core, shard, replace(claim, quote=quote, confidence=_GUESS if waits else USABLE_CONFIDENCE), quoted, at
+                core,
+                shard,
+                replace(claim, quote=quote, confidence=GUESS_CONFIDENCE if waits else USABLE_CONFIDENCE),
+                quoted,
+                at,
             )
     return True
 
@@ -75,7 +77,7 @@ def store_inferred(core: Core, shard: Shard, claim: Claim, quoted: Passage, at: 
     attribute = attribute_of(core.resources, claim.attribute)
     rivals = shard.view(FactIndex).every(person_id, claim.attribute)
     # Merging lets any inference replace another, and lets one repeat what has since ended.
-    denials = [rival for rival in rivals if rival.replaced_by == rival.id and rival.key in ("", fact.key)]
+    denials = [rival for rival in rivals if rival.is_denial and rival.key in ("", fact.key)]
     later = [rival for rival in (rivals if attribute.single else denials) if rival.said.at > at]
     if later:
         end_fact(shard, fact, later[0].said.at, later[0].id)

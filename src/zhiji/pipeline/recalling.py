@@ -26,7 +26,7 @@ class Filters:
 def recall(
     core: Core, user_id: str, query: str, at: datetime, limit: int, filters: Filters, mood: Mood | None
 ) -> list[Memory]:
-    (passage,) = core.indexer.for_recall(core.indexer.read([query]))
+    passage = core.indexer.searchable(query)
     while True:
         with core.store.read(user_id) as shard:
             if not core.indexer.is_behind(shard):
@@ -44,7 +44,11 @@ def recall(
                 )
                 break
         core.indexer.catch_up(user_id)
-    return [Memory(e.visible, e.id, hit.score, e.at, e.role, e.name, e.outdated) for hit in hits for e in [hit.episode]]
+    return [_memory(hit.episode, hit.score) for hit in hits]
+
+
+def _memory(episode: Episode, score: float) -> Memory:
+    return Memory(episode.visible, episode.id, score, episode.at, episode.role, episode.name, episode.outdated)
 
 
 def _among(core: Core, shard: Shard, filters: Filters) -> set[str] | None:

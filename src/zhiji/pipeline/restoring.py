@@ -12,18 +12,18 @@ from zhiji.companion.onboarding import steps
 from zhiji.companion.pace import Sent, is_wanted
 from zhiji.companion.raised import Awaited, Raised, raised
 from zhiji.memory.controls import Controls, set_controls
-from zhiji.memory.deletions import deletions
 from zhiji.memory.episodes import Episode, Unread
-from zhiji.memory.export_merging import WasDeleted, merge_export
+from zhiji.memory.export_merging import merge_export
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.items import StoredItem, item_name
 from zhiji.memory.summaries import Summary
-from zhiji.pipeline.core import Core, SavedModel
+from zhiji.pipeline.core import Core
 from zhiji.pipeline.export_reading import read_export
 from zhiji.pipeline.indexing import IndexedWith, Progress
 from zhiji.pipeline.learning import propose
 from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Salt, Shard
+from zhiji.storage.store import WasDeleted
 from zhiji.understand.claims import Claim
 from zhiji.understand.topics import topic_bank
 
@@ -39,14 +39,13 @@ class Restored:
 
 def restore(core: Core, user_id: str, export: Mapping[str, Any], progress: Progress | None) -> Restored:
     """The records arrive in one transaction. Messages then become searchable in batches, which can be resumed."""
-    saved, refused = read_export(core.resources, export, _personal_kinds())
+    saved, refused = read_export(core.resources, export)
     for local in (*saved.table(Unread), *saved.table(IndexedWith)):
         saved.delete(local)
     _trace_facts(core, saved)
     total = _size(saved)
-    was_deleted = deletions(core.store, user_id)
-    with core.store.write(user_id) as shard:
-        core.require_learning(shard)
+    was_deleted = core.store.deletions(user_id)
+    with core.learning(user_id) as shard:
         core.indexer.adopt(shard)
         before = _size(shard)
         _bring_in(core, shard, saved, was_deleted)
@@ -97,15 +96,6 @@ def _rekeyed(resources: Resources, shard: Shard, saved: Shard, record: Record) -
     return record
 
 
-def _personal_kinds() -> dict[str, type[Record]]:
-    """The server's kinds, such as API keys, are the operator's."""
-    return {
-        name: kind
-        for name, kind in Record.KINDS.items()
-        if kind is not SavedModel and not kind.__module__.startswith("zhiji.server")
-    }
-
-
 def _records(shard: Shard) -> Iterator[Record]:
     return (record for kind in Record.KINDS.values() for record in shard.table(kind))
 
@@ -116,7 +106,7 @@ def _size(shard: Shard) -> int:
 
 def _trace_facts(core: Core, saved: Shard) -> None:
     for fact in saved.table(StoredFact):
-        if fact.replaced_by != fact.id:  # A denial is never searched.
+        if not fact.is_denial:
             (passage,) = core.indexer.read([fact.said.quote])
             claim = Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence)
             saved.update(fact, trace=propose(core, claim, passage, fact.said, fact.source).trace)

@@ -11,20 +11,21 @@ from zhiji.memory.profile import attribute_of, public_fact
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.inputs import clean_text
 from zhiji.pipeline.learning import propose
-from zhiji.records import Fact, Role, RuleOutcome, Source
+from zhiji.records import Fact, RuleOutcome, Source
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Claim
-from zhiji.understand.tool_rules import Verdict
+from zhiji.understand.secrets import mask_secrets
+from zhiji.understand.tool_rules import Verdict, tool_rules
 
 
 def infer_from_tool(core: Core, user_id: str, name: str, arguments: object, at: datetime) -> list[Fact]:
-    fired = [verdict for verdict in core.tool_rules.evaluate(name, arguments) if verdict.fired]
-    passages = core.indexer.read([core.masker.mask(user_id, Role.USER, clean_text(v.quote)) for v in fired])
+    fired = [verdict for verdict in tool_rules(core.resources).evaluate(name, arguments) if verdict.fired]
+    passages = core.indexer.read([mask_secrets(core.resources, clean_text(v.quote)) for v in fired])
     facts = []
     with core.store.write(user_id) as shard:
         if core.is_learning(shard):
             set_controls(shard, tool_used_at=at)
-            note_tool(core.resources, shard, core.tool_rules.kind_of(name), at)
+            note_tool(core.resources, shard, tool_rules(core.resources).kind_of(name), at)
         for verdict, passage in zip(fired, passages, strict=True):
             if not _obstacle(core, shard, verdict, at):
                 rule = verdict.rule
@@ -38,7 +39,7 @@ def infer_from_tool(core: Core, user_id: str, name: str, arguments: object, at: 
 def explain_tool(core: Core, user_id: str, name: str, arguments: object, at: datetime) -> list[RuleOutcome]:
     outcomes = []
     with core.store.read(user_id) as shard:
-        for verdict in core.tool_rules.evaluate(name, arguments):
+        for verdict in tool_rules(core.resources).evaluate(name, arguments):
             blocked = _obstacle(core, shard, verdict, at) if verdict.fired else None
             rule = verdict.rule
             outcomes.append(

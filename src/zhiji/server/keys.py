@@ -24,6 +24,7 @@ class ApiKey(Record, frozen=True, kw_only=True):
     """Its id is the start of its digest."""
 
     KIND: ClassVar[str] = "api_keys"
+    IS_PERSONAL: ClassVar[bool] = False
 
     digest: str
     kind: KeyKind

@@ -16,11 +16,11 @@ from uvicorn.supervisors import Multiprocess
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError, StoreError, ZhijiError
 from zhiji.models.cache import converted_folder
+from zhiji.pipeline.warming import warm_up
 from zhiji.server.app import create_app
 from zhiji.server.keys import Keys
 from zhiji.server.metrics import SHARED_FOLDER_VARIABLE
 from zhiji.server.origins import is_loopback
-from zhiji.server.probes import warm_up
 from zhiji.server.proxy.clients import client_rules
 
 _WORKER_PATIENCE_SECONDS = 120
@@ -78,7 +78,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _get_ready(z: Zhiji) -> None:
-    warm_up(z)
+    warm_up(z.core)
     client_rules(z.core.resources)
 
 

@@ -28,6 +28,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     KIND: ClassVar[str]
+    IS_PERSONAL: ClassVar[bool] = True  # False for the operator's kinds, which no export may bring in
     KINDS: ClassVar[dict[str, type["Record"]]] = {}
 
     id: str = ""
@@ -74,14 +75,14 @@ class Table(Generic[R]):
     def __len__(self) -> int:
         return len(self._records)
 
-    def __contains__(self, record_id: str) -> bool:
+    def __contains__(self, record_id: str | None) -> bool:
         return record_id in self._records
 
     def __getitem__(self, record_id: str) -> R:
         return self._records[record_id]
 
-    def get(self, record_id: str) -> R | None:
-        return self._records.get(record_id)
+    def get(self, record_id: str | None) -> R | None:
+        return None if record_id is None else self._records.get(record_id)
 
 
 class Shard:

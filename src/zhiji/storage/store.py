@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ from zhiji.storage.database import Database
 from zhiji.storage.keyring import Keyring
 from zhiji.storage.schema import open_schema, store_key
 from zhiji.storage.sealing import Key
-from zhiji.storage.shard import Shard
+from zhiji.storage.shard import Record, Shard
 from zhiji.storage.tables import people, records
 
 # The shard of the installation itself, for API keys and the like. Blank ids are reserved: no person can have one.
@@ -40,6 +40,13 @@ _CHANGES = sa.select(records.c.slot, records.c.sealed).where(
 )
 # A deleted record stays as its kind and id, so that other processes learn of the deletion.
 _ROW = msgspec.msgpack.Decoder(tuple[str, str, bytes | None])
+
+
+WasDeleted = Callable[[Shard, Record], bool]
+
+
+def _slot(shard: Shard, kind: str, record_id: str) -> bytes:
+    return shard.key.fingerprint(f"{kind}/{record_id}")
 
 
 @dataclass
@@ -117,6 +124,17 @@ class Store:
             names = [self.key.open(sealed, person).decode() for person, sealed in connection.execute(query)]
         return [name for name in names if name.strip()]
 
+    def deletions(self, user_id: str) -> WasDeleted:
+        """A test of whether a record was stored and has been deleted since. Call this outside any transaction."""
+        query = sa.select(records.c.slot).where(records.c.person == self.key.fingerprint(user_id))
+        with self.database.reading() as connection:
+            slots = set(map(bytes, connection.scalars(query)))
+
+        def was_deleted(shard: Shard, record: Record) -> bool:
+            return record.id not in shard.table(type(record)) and _slot(shard, record.KIND, record.id) in slots
+
+        return was_deleted
+
     def close(self) -> None:
         self._cache.clear()
         self.database.close()
@@ -161,7 +179,7 @@ class Store:
         if shard.was_reset:
             self._start_over(connection, person, loaded, head.master_key_id)
         for (kind, record_id), packed in shard.unsaved.items():
-            slot = shard.key.fingerprint(f"{kind}/{record_id}")
+            slot = _slot(shard, kind, record_id)
             sealed = shard.key.seal(msgspec.msgpack.encode((kind, record_id, packed)), slot)
             rows.append({"person": person, "slot": slot, "version": loaded.version, "sealed": sealed})
         shard.unsaved.clear()

@@ -3,20 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
-from zhiji.understand.patterns import compile_pattern
+from zhiji.understand.patterns import compiled
 
 T = TypeVar("T")
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """A plain regular expression from a data file, in which ^ and $ match at each line."""
-    return compile_pattern(pattern, f"{pattern[:60]!r} of a data file", re.MULTILINE)
 
 
 class CuedPatterns(Generic[T]):

@@ -8,9 +8,9 @@ import numpy as np
 from zhiji.models.encoder import Vector, unit
 from zhiji.records import Kind
 from zhiji.resources import Resources
-from zhiji.understand.cued import compiled
 from zhiji.understand.head import load_head
 from zhiji.understand.passage import Passage
+from zhiji.understand.patterns import compiled
 from zhiji.understand.text import Span
 
 # From here up, cross-validated precision is at least 0.97 in each language: `python -m training.lasting`.

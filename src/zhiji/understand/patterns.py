@@ -19,10 +19,15 @@ _BRACKETS = {"(": "(?:", "(?P<it>": "("}
 _NOTHING = "(?!)"
 
 
-def compile_pattern(source: str, label: str, flags: int = 0) -> re.Pattern[str]:
-    """Any pattern of a data file. ASCII mode puts a word boundary between Chinese and Latin letters too."""
+@cache
+def compiled(source: str, flags: int = re.ASCII | re.MULTILINE, origin: str = "a data file") -> re.Pattern[str]:
+    """A plain regular expression from a data file. ASCII mode puts a word boundary between Chinese and Latin too."""
+    return _compile(source, flags, f"{source[:60]!r} of {origin}")
+
+
+def _compile(source: str, flags: int, label: str) -> re.Pattern[str]:
     try:
-        return re.compile(source, re.ASCII | flags)
+        return re.compile(source, flags)
     except (re.error, RecursionError) as error:
         raise InvalidInputError(f"Cannot use the pattern {label}: {error!r}") from error
 
@@ -48,7 +53,7 @@ class Phrasebook:
             source = _SYNTAX.sub(lambda piece: _BRACKETS.get(piece[0], piece[0]), self._expand(name))
         except (KeyError, RecursionError) as error:
             raise InvalidInputError(f"Cannot use the pattern {name} of {self._origin}: {error!r}") from error
-        return compile_pattern(source, f"{name} of {self._origin}")
+        return _compile(source, re.ASCII, f"{name} of {self._origin}")
 
     def _expand(self, name: str) -> str:
         alternatives = "|".join(filter(None, self._sources[name].splitlines())) or _NOTHING

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from zhiji.errors import InvalidInputError
 from zhiji.resources import Resources
@@ -132,6 +133,14 @@ def parse_preference(resources: Resources, name: str, value: str | None) -> tupl
     if value is None or (isinstance(value, str) and not fold(value).strip()):
         return key, None
     return key, _look_up(key, value, settings[key].values)
+
+
+def preference_meant(resources: Resources, name: str, value: Any) -> tuple[str, str | None] | None:
+    """Like `parse_preference`, for another program's name and value, which need not have a counterpart."""
+    try:
+        return parse_preference(resources, name, value)
+    except InvalidInputError:
+        return None
 
 
 def _look_up(what: str, given: object, spellings: dict[str, list[str]]) -> str:

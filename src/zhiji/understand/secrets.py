@@ -22,6 +22,9 @@ _ID_WEIGHTS = [pow(2, power, 11) for power in range(17, -1, -1)]
 # Shorter secrets, and plain words, also occur by chance.
 _DISTINCTIVE = re.compile(r"(?=.*[^a-z\s]).{6,200}", re.IGNORECASE)
 _BARE_SECRET = re.compile(r"(?=.*[\d_@#$%^&*+=-])[!-~]{4,100}")
+_WORD = re.compile(r"[a-z\d](?:[!#-&*+\-./=?@^_~]{0,8}[a-z\d])*+")
+_SIGN = re.compile(r"[\d_@#$%^&*+=]")
+_SHORTEST = 4
 _QUESTION_CHARACTERS = 300
 
 
@@ -62,8 +65,18 @@ def find_secrets(resources: Resources, text: str) -> list[Span]:
 
 
 def mask_secrets(resources: Resources, text: str) -> str:
+    return masked(text, find_secrets(resources, text))
+
+
+def mask_lookalikes(text: str) -> str:
+    """For a reply to a secret that is no longer known: every word or number that could be its echo."""
+    words = _WORD.finditer(fold(text))
+    return masked(text, [Span(*word.span()) for word in words if len(word[0]) >= _SHORTEST and _SIGN.search(word[0])])
+
+
+def masked(text: str, spans: list[Span]) -> str:
     pieces, position = [], 0
-    for start, end in find_secrets(resources, text):
+    for start, end in spans:
         pieces += [text[position:start], MASK]
         position = end
     return "".join(pieces) + text[position:]

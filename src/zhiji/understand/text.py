@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import opencc
 
+_TRADITIONAL_CHARACTERS = 2
 HAN = "\u3400-\u9fff"
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _LATIN_WORD = re.compile("[A-Za-z]+")
@@ -34,12 +35,12 @@ _PLAIN = _PlainCharacters()
 
 
 @cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
+def _converter(table: str) -> opencc.OpenCC:
+    return opencc.OpenCC(table)
 
 
 def _simplify(run: re.Match[str]) -> str:
-    simplified = _PARTICLE_ZHE.sub("着", _simplifier().convert(run[0]))
+    simplified = _PARTICLE_ZHE.sub("着", _converter("t2s").convert(run[0]))
     return simplified if len(simplified) == len(run[0]) else run[0]
 
 
@@ -55,6 +56,15 @@ def language_of(text: str) -> str | None:
     if not han and not words:
         return None
     return "zh" if han >= words else "en"
+
+
+def looks_traditional(text: str) -> bool:
+    pairs = zip(text, fold(text), strict=True)
+    return sum(typed != plain and language_of(plain) == "zh" for typed, plain in pairs) >= _TRADITIONAL_CHARACTERS
+
+
+def to_traditional(text: str) -> str:
+    return str(_converter("s2tw").convert(text))
 
 
 def sentences(folded: str) -> list[Span]:

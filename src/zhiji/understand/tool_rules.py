@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -123,16 +123,9 @@ class _Matcher:
 
 class ToolRules:
     def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-
-    @cached_property
-    def _words(self) -> list[Phrasebook]:
-        return phrasebooks(self._resources, "tool_rules/words")
-
-    @cached_property
-    def _matchers(self) -> list[_Matcher]:
-        files = self._resources.load_all("tool_rules", _RuleFile)
-        return [_Matcher(name, file, self._words) for name, file in files.items()]
+        self._words = phrasebooks(resources, "tool_rules/words")
+        files = resources.load_all("tool_rules", _RuleFile)
+        self._matchers = [_Matcher(name, file, self._words) for name, file in files.items()]
 
     @property
     def rules(self) -> list[Rule]:
@@ -160,6 +153,11 @@ class ToolRules:
         words = fold(_NAME_BREAK.sub(" ", name))
         kinds = dict.fromkeys(kind for book in self._words for kind in book.names(_KIND))
         return next((kind.removeprefix(_KIND) for kind in kinds if found(self._words, kind, words)), None)
+
+
+@cache
+def tool_rules(resources: Resources) -> ToolRules:
+    return ToolRules(resources)
 
 
 def _values(arguments: object) -> list[str]:

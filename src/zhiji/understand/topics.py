@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 
 from zhiji.records import Category
 from zhiji.resources import Resources
-from zhiji.understand.cued import compiled
+from zhiji.understand.patterns import compiled
 from zhiji.understand.text import Span, fold, mentions
 
 _FALLBACK_LANGUAGE = "en"

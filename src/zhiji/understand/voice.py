@@ -8,8 +8,9 @@ from functools import cache
 from typing import Literal
 
 from zhiji.resources import Resources
-from zhiji.understand.cued import CuedPatterns, compiled
+from zhiji.understand.cued import CuedPatterns
 from zhiji.understand.passage import Passage
+from zhiji.understand.patterns import compiled
 from zhiji.understand.text import HAN, Span
 
 Reach = Literal["match", "sentence", "line", "onward", "beside"]

@@ -71,7 +71,7 @@ def _update_style(user: User, profile: Json) -> None:
     held, style = user.preferences(), profile.get("communication_style")
     for field, name in PREFERENCES.items():
         meant = Transfer.of(user).preference_meant(name, style.get(field) if isinstance(style, dict) else None)
-        if held.get(name) != (meant and meant[1]):
+        if held.get(name) != meant:
             child(profile, "communication_style", dict)[field] = held.get(name)
 
 

@@ -13,6 +13,7 @@ from zhiji.api.transfer import Transfer
 from zhiji.errors import InvalidInputError
 from zhiji.integrations.openclaw.pieces import EXPLORATION, INSIGHTS, PROFILE, Json, Kept, Piece, split
 from zhiji.integrations.times import UNDATED, read_time
+from zhiji.memory.items import nested
 from zhiji.records import Engagement
 from zhiji.user import User
 
@@ -81,16 +82,14 @@ def _use(user: User, piece: Piece, document: Json, at: datetime) -> None:
                     user.interests.ban(topic, at=at)
 
 
-def avoided(value: object) -> Iterator[tuple[str, object]]:
+def avoided(data: object) -> Iterator[tuple[str, object]]:
     """Each avoided topic at any depth, with its `retry_after`. Without one, it is banned."""
-    if isinstance(value, dict):
-        topics = value.get("avoided_topics")
-        for topic in topics if isinstance(topics, list) else ():
-            entry = topic if isinstance(topic, dict) else {"topic": topic}
-            if _is_text(entry.get("topic")):
-                yield entry["topic"], entry.get("retry_after") or value.get("retry_after")
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from avoided(inner)
+    for holder in nested(data):
+        if isinstance(holder, dict) and isinstance(topics := holder.get("avoided_topics"), list):
+            for topic in topics:
+                entry = topic if isinstance(topic, dict) else {"topic": topic}
+                if _is_text(entry.get("topic")):
+                    yield entry["topic"], entry.get("retry_after") or holder.get("retry_after")
 
 
 def _use_interest(transfer: Transfer, interest: Json, at: datetime) -> None:

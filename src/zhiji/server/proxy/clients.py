@@ -2,17 +2,18 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import msgspec
 
-from zhiji.errors import InvalidInputError
 from zhiji.models.chat import ChatMessage
 from zhiji.resources import Resources
 from zhiji.server.proxy.request import SYSTEM_ROLES, text_of
+from zhiji.understand.patterns import compiled
 
 Verdict = Literal["background", "role-play", "wrapped"]
+_compiled = partial(compiled, flags=re.DOTALL, origin="clients/")
 
 
 class _Rule(msgspec.Struct, forbid_unknown_fields=True):
@@ -33,14 +34,6 @@ class Speech:
 
     words: str
     verdict: Verdict | None = None
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern, re.DOTALL)
-    except re.error as error:
-        raise InvalidInputError(f"Cannot use the pattern {pattern!r} in data/clients: {error}") from error
 
 
 @cache

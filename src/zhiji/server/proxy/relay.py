@@ -14,7 +14,6 @@ from starlette.types import Receive, Scope, Send
 
 from zhiji.models.chat import ChatModel
 from zhiji.server.pending import Pending
-from zhiji.server.probes import without_key
 from zhiji.server.proxy.remembering import MEMORY_HEADER, OpenTurn
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
@@ -40,7 +39,7 @@ def encode(body: dict[str, Any]) -> bytes:
 async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
     content = await response.read()
     if not response.ok:
-        content = without_key(content.decode("latin-1"), model).encode("latin-1")
+        content = model.without_key(content.decode("latin-1")).encode("latin-1")
     whole = Response(content, response.status)
     whole.raw_headers += _passed_headers(response)
     return whole

@@ -12,7 +12,6 @@ from starlette.datastructures import Headers
 
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError
-from zhiji.pipeline.chatting import required_model
 from zhiji.server.auth import Authenticated, Z, authenticate, named_by_application
 from zhiji.server.errors import error_response
 from zhiji.server.limits import MAX_PROXY_BODY_BYTES
@@ -79,7 +78,7 @@ async def list_models(request: Request, z: Z) -> Response:
 
 
 def _prepare(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> Outgoing:
-    model = required_model(z.core)
+    model = z.core.required_model()
     briefed = brief_request(z, user_id, body, headers)
     body["messages"] = briefed.messages
     if body.get("model") in (None, "", PLACEHOLDER):

@@ -9,13 +9,11 @@ from starlette.background import BackgroundTask
 
 from zhiji import Request
 from zhiji.errors import ChatModelError, ZhijiError
-from zhiji.models.chat import ChatModel
 from zhiji.pipeline.chatting import ReplyStream
 from zhiji.pipeline.inputs import clean_text
 from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
 from zhiji.server.auth import Me, Z
 from zhiji.server.limits import MAX_MESSAGES, check_depth
-from zhiji.server.probes import without_key
 from zhiji.server.rest.common import MAX_PAGE, Body, EventStream, Timed, api_router, event
 
 router = api_router("conversation")
@@ -105,10 +103,10 @@ def record_reply(me: Me, body: NewReply) -> Recorded:
 @router.post("/chat")
 def chat(z: Z, me: Me, body: NewChat) -> Answer:
     """A turn and the chat model's whole reply."""
-    if (model := z.chat_model()) is None:
+    if z.chat_model() is None:
         return Answer(me.turn(body.text, session=body.session, at=body.at))
     reply = me.chat(stream=True, **dict(body))
-    for _ in _pieces(reply, model):
+    for _ in reply:
         pass
     return Answer(reply.brief, reply.text, reply.message_id)
 
@@ -120,12 +118,12 @@ def stream_chat(z: Z, me: Me, body: NewChat) -> EventStream:
     First `brief` (a Brief, with what was `learnt`), then any number of `delta` (`text`), and last either `done`
     (`text`, `message_id`) or `error` (`code`, `message`). With no chat model the code is `no_model`.
     """
-    if (model := z.chat_model()) is None:
+    if z.chat_model() is None:
         brief = me.turn(body.text, session=body.session, at=body.at)
         events = [event("brief", brief), event("error", {"code": "no_model", "message": _NO_MODEL})]
         return EventStream(iter(events))
     reply = me.chat(stream=True, **dict(body))
-    return EventStream(_events(reply, model), background=BackgroundTask(reply.close))
+    return EventStream(_events(reply), background=BackgroundTask(reply.close))
 
 
 @router.post("/tool-calls")
@@ -160,17 +158,10 @@ def read_mood(z: Z, body: Text) -> Mood:
     return z.read_mood(body.text)
 
 
-def _pieces(reply: ReplyStream, model: ChatModel) -> Iterator[str]:
-    try:
-        yield from reply
-    except ChatModelError as error:
-        raise ChatModelError(without_key(str(error), model)) from None
-
-
-def _events(reply: ReplyStream, model: ChatModel) -> Iterator[bytes]:
+def _events(reply: ReplyStream) -> Iterator[bytes]:
     yield event("brief", reply.brief)
     try:
-        for piece in _pieces(reply, model):
+        for piece in reply:
             yield event("delta", {"text": piece})
     except ZhijiError as error:
         code = "chat_model_failed" if isinstance(error, ChatModelError) else "memory_unavailable"

@@ -9,13 +9,11 @@ from starlette.exceptions import HTTPException
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError, InvalidInputError
 from zhiji.models.chat import ChatModel
-from zhiji.pipeline.chatting import required_model
 from zhiji.pipeline.inputs import optional_id
 from zhiji.records import Standing
 from zhiji.server import OWNER
 from zhiji.server.auth import Authenticated, Z, require_operator
 from zhiji.server.keys import KeyKind
-from zhiji.server.probes import try_model
 from zhiji.server.rest.common import Body, Page, Paging, api_router
 from zhiji.settings import checked_url
 
@@ -109,7 +107,7 @@ def disconnect_model(z: Z) -> ModelSettings:
 def test_model(z: Z, body: NewModel | None = None) -> ModelTest:
     """Asks a model for the start of a reply: the one in the body, which is not saved, or else the connected one."""
     try:
-        try_model(_proposed(z, body) if body else required_model(z.core))
+        (_proposed(z, body) if body else z.core.required_model()).probe()
     except ChatModelError as error:
         return ModelTest(ok=False, error=str(error))
     return ModelTest(ok=True)

@@ -2,15 +2,16 @@
 
 import re
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 
 import msgspec
 
-from zhiji.errors import InvalidInputError
 from zhiji.resources import Resources
+from zhiji.understand.patterns import compiled
 
 _LOOK_BACK = 60  # characters before a phrase that can deny it or give it to someone else
 _FRAME_BEFORE, _FRAME_AFTER = 100, 30
+_compile = partial(compiled, flags=re.UNICODE, origin="crisis/")
 
 
 class Wording(IntEnum):
@@ -101,14 +102,6 @@ class Rules:
         if _compile(file.first_person).search(match[0]):
             return None
         return Wording.EXCUSED if _compile(file.someone_else).search(text, start - _LOOK_BACK, start) else None
-
-
-@cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        raise InvalidInputError(f"A data file under crisis/ has a bad pattern: {error.msg}") from error
 
 
 @cache

@@ -5,10 +5,10 @@ from datetime import date
 
 from zhiji.errors import InvalidInputError
 from zhiji.resources import Resources
-from zhiji.understand.cued import compiled
 from zhiji.understand.dates import calendars
 from zhiji.understand.dates.resolving import full_year, resolve
 from zhiji.understand.dates.words import date_words
+from zhiji.understand.patterns import compiled
 
 _BIRTHDAY = re.compile(r"(lunar )?(?:([0-9]{4})-)?([0-9]{2})-([0-9]{2})")
 _LEAP_YEAR = 2000

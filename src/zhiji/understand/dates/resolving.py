@@ -9,10 +9,10 @@ from typing import Literal
 from dateutil.easter import easter
 
 from zhiji.resources import Resources
-from zhiji.understand.cued import compiled
 from zhiji.understand.dates import calendars
 from zhiji.understand.dates.calendars import Days, moved, one_day, period
 from zhiji.understand.dates.words import Expression, Festival, date_words
+from zhiji.understand.patterns import compiled
 from zhiji.understand.text import Span
 
 Preference = Literal["past", "future", "nearest"]

@@ -7,8 +7,9 @@ from functools import cache
 from typing import Any, Literal
 
 from zhiji.resources import Resources
-from zhiji.understand.cued import CuedPatterns, compiled
+from zhiji.understand.cued import CuedPatterns
 from zhiji.understand.dates.calendars import Part, Unit
+from zhiji.understand.numbers import any_of, read_number
 from zhiji.understand.text import Span
 
 Form = Literal["calendar", "birthday", "period", "weekday", "ago", "ahead", "past", "coming", "nothing"]
@@ -86,28 +87,12 @@ class _Language:
         return _PLACEHOLDER.sub(lambda found: f"(?:{self._piece(found[1])})", pattern)
 
     def _piece(self, name: str) -> str:
-        return self.expand(self.pieces[name]) if name in self.pieces else _any_of(self.table(name))
+        return self.expand(self.pieces[name]) if name in self.pieces else any_of(self.table(name))
 
     def cues(self, rule: _Rule) -> Iterator[str]:
         for cue in rule.cues:
             table = _PLACEHOLDER.fullmatch(cue)
             yield from self.table(table[1]) if table else [cue]
-
-
-def _any_of(words: Mapping[str, Any]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
-
-
-def _number(words: Mapping[str, int], text: str) -> int:
-    if digits := re.search("[0-9]+", text):
-        return int(digits[0])
-    values = [words[word] for word in compiled(_any_of(words)).findall(text)]
-    if all(value < 10 for value in values):  # Read digit by digit, as years are in Chinese.
-        return int("".join(map(str, values)))
-    total = 0
-    for value in values:
-        total = total * 10 if value == 10 and total else total + value
-    return total
 
 
 def _expression(match: re.Match[str], form: Form, language: _Language) -> Expression:
@@ -120,7 +105,7 @@ def _expression(match: re.Match[str], form: Form, language: _Language) -> Expres
             values[name] = True
         else:
             known = language.table(name).get(text)
-            values[name] = _number(language.words.number, text) if known is None else known
+            values[name] = read_number(language.words.number, text) if known is None else known
     return Expression(form, Span(*match.span()), **values)
 
 

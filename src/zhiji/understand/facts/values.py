@@ -10,6 +10,7 @@ from zhiji.resources import Resources
 from zhiji.understand.dates import read_birthday
 from zhiji.understand.facts.clauses import Clause
 from zhiji.understand.facts.grammar import Grammar, Shape
+from zhiji.understand.numbers import read_number
 from zhiji.understand.text import Span
 from zhiji.zones import parse_zone
 
@@ -102,16 +103,8 @@ def _items(clause: Clause, span: Span) -> list[Span]:
 
 
 def _age(grammar: Grammar, folded: str) -> str | None:
-    years = int(digits[0]) if (digits := re.search(r"\d{1,4}", folded)) else _spelt_number(grammar, folded)
+    years = read_number(grammar.file.numbers, folded)
     return str(years) if 0 < years <= OLDEST_AGE else None
-
-
-def _spelt_number(grammar: Grammar, folded: str) -> int:
-    """Adds the parts ("thirty-four"), except that a ten multiplies a digit before it (三十四)."""
-    numbers, total = grammar.file.numbers, 0
-    for word in re.findall("|".join(sorted(numbers, key=len, reverse=True)), folded):
-        total = total * numbers[word] if 0 < total < 10 <= numbers[word] else total + numbers[word]
-    return total
 
 
 def _zone(grammar: Grammar, folded: str) -> str | None:
