@@ -1,17 +1,21 @@
 import json
 import os
+import random
 import subprocess
 import sys
 import zlib
 
 import numpy as np
 import pytest
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, snapshot_download
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from talking import later, talk
 from zhiji import Message, Zhiji
 from zhiji.errors import EncoderError
-from zhiji.settings import DEFAULT_ENCODER
+from zhiji.models.cache import converted_folder
+from zhiji.models.vocabulary import Vocabulary, save_vocabulary
+from zhiji.settings import DEFAULT_ENCODER, load_settings
 
 OPEN_AND_READ = "import sys, zhiji; print(zhiji.Zhiji().read_mood('I am thrilled!').label, 'torch' in sys.modules)"
 
@@ -39,6 +43,31 @@ def test_a_long_text_is_split_and_a_limit_is_reported(encoder):
     start = text.index("a heron")
     assert whole.complete and whole.pool(start, len(text)) @ encoder.encode(["a bird by the water"])[0].vector > 0.15
     assert not cut.complete and len(cut.tokens) == 512 and cut.pool(start, len(text)) is None
+
+
+def test_any_text_is_split_as_the_whole_vocabulary_splits_it(encoder):
+    whole = Tokenizer.from_file(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json"))
+    whole.no_padding()
+    whole.no_truncation()
+    whole.encode_special_tokens = True
+    chance, pieces = random.Random(0), sorted(piece.replace("▁", " ") for piece in whole.get_vocab())
+    common = [piece for piece in pieces if piece.isascii() or "一" <= piece[-1] <= "鿿"]
+    odd = [" ", "\n", "\0", "<s>", "<unk>", "e\u0301", "™", "Ω", "🫠", "\u070e", "ﬁ"]
+    settings = load_settings()
+    vocabulary = Vocabulary(converted_folder(settings.encoder, settings.model_cache))
+    for pool in [common, pieces] * 500:
+        text = "".join(chance.choice(chance.choice([pool, pool, pool, odd])) for _ in range(chance.randrange(12)))
+        expected = whole.encode(text, add_special_tokens=False)
+        assert vocabulary.split(text) == (expected.ids, expected.offsets), text
+
+
+def test_a_wordpiece_tokenizer_is_kept_whole(tmp_path):
+    pieces = {piece: at for at, piece in enumerate(["[UNK]", "[CLS]", "[SEP]", "tea", "##pot", "茶"])}
+    BertWordPieceTokenizer(pieces).save(str(tmp_path / "tokenizer.json"))
+    save_vocabulary(tmp_path / "tokenizer.json", tmp_path)
+    vocabulary = Vocabulary(tmp_path)
+    assert vocabulary.frame == [1, 2]
+    assert vocabulary.split("Teapot 茶 ж") == ([3, 4, 5, 0], [(0, 3), (3, 6), (7, 8), (9, 10)])
 
 
 def test_two_processes_convert_a_local_folder_once_and_offline(encoder, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zhiji.errors import EncoderError
 
-_FORMAT = "int8-2"
+_FORMAT = "int8-3"
 _REQUIRED = ["config.json", "model.safetensors", "tokenizer.json"]
 _OPTIONAL = ["sentence_bert_config.json", "1_Pooling/config.json"]
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")

@@ -1,7 +1,6 @@
 """Turns a BERT sentence encoder's safetensors weights into an int8 graph for ONNX Runtime."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from zhiji.errors import EncoderError
+from zhiji.models.vocabulary import save_vocabulary
 
 FUSED = "com.microsoft"
 
@@ -113,7 +113,7 @@ def convert(source: Path, target: Path) -> None:
         np.save(target / "words.npy", words)
         np.save(target / "scales.npy", scales)
         np.save(target / "positions.npy", positions + graph.tensor("embeddings.token_type_embeddings.weight")[0])
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    save_vocabulary(source / "tokenizer.json", target)
     shape = {
         "window": _optional_json(source / "sentence_bert_config.json").get("max_seq_length", len(positions)),
         "pools_first_token": _optional_json(source / "1_Pooling/config.json").get("pooling_mode_cls_token", False),

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhiji.models.cache import converted_folder
+from zhiji.models.vocabulary import Vocabulary
 from zhiji.settings import Settings
 
 Vector = NDArray[np.float32]
@@ -56,18 +57,12 @@ class Encoder:
     """Texts run one at a time, unpadded, so a text's vector never depends on what was encoded with it."""
 
     def __init__(self, folder: Path, threads: int) -> None:
-        from tokenizers import Tokenizer
-
         self._folder = folder
         self._threads = threads or min(os.cpu_count() or 1, 4)
         self._cores = threading.Semaphore(self._threads)
         self._callers: list[None] = []
         self._crowded_until = 0.0
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "<s>" in a message is text.
-        self._first, self._last = self._tokenizer.encode("").ids
+        self._vocabulary = Vocabulary(folder)
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
         self._scales = np.load(folder / "scales.npy")[:, None]
         self._positions = np.load(folder / "positions.npy")
@@ -112,13 +107,13 @@ class Encoder:
 
     def _encode(self, text: str, max_tokens: int | None, session: Any) -> Encoding:
         head = text[: max_tokens * _MAX_CHARACTERS_PER_TOKEN] if max_tokens else text
-        split = self._tokenizer.encode(head, add_special_tokens=False)
+        split = self._vocabulary.split(head)
         ids, offsets = split.ids[:max_tokens], split.offsets[:max_tokens]
         starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
         passes = [self._run(ids[start:end], session) for start, end in self._windows(head, ends)]
         total = sum(states[0] * len(states) if self._pools_first_token else states.sum(axis=0) for states in passes)
         tokens = np.concatenate([states[1:-1] for states in passes])
-        complete = len(head) == len(text) and len(ids) == len(split)
+        complete = len(head) == len(text) and len(ids) == len(split.ids)
         return Encoding(unit(np.asarray(total)), tokens, starts, ends, complete)
 
     def _windows(self, text: str, ends: list[int]) -> list[tuple[int, int]]:
@@ -132,7 +127,8 @@ class Encoder:
         return [*windows, (start, len(ends))]
 
     def _run(self, ids: list[int], session: Any) -> Vector:
-        framed = np.array([self._first, *ids, self._last])
+        first, last = self._vocabulary.frame
+        framed = np.array([first, *ids, last])
         embedded = self._words[framed] * self._scales[framed] + self._positions[: len(framed)]
         with self._cores:  # More passes than cores only evict each other's weights from the processor's cache.
             states: Vector = session.run(None, {"embedded": embedded[None]})[0][0]

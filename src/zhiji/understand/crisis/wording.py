@@ -2,7 +2,8 @@
 
 import re
 from enum import IntEnum
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import msgspec
 
@@ -54,33 +55,44 @@ class _RuleFile(msgspec.Struct, forbid_unknown_fields=True):
     themes: dict[str, str] = {}
 
 
+class _Phrases(NamedTuple):
+    stated: re.Pattern[str]
+    hinted: re.Pattern[str]
+    cues: re.Pattern[str]
+    harmless: re.Pattern[str]
+
+
 class Rules:
-    """One language's patterns. Those that only qualify a phrase are compiled when a phrase first turns up."""
+    """One language's patterns, each compiled when it is first needed."""
 
     def __init__(self, file: _RuleFile) -> None:
         self.bars = file.bars
         self._file = file
-        self._stated, self._hinted, self._cues, self._harmless = (
-            _compile(f"{file.starts}(?:{'|'.join(patterns) or '(?!)'})")
-            for patterns in (file.stated, file.hinted, file.cues, file.harmless)
-        )
+
+    @cached_property
+    def _phrases(self) -> _Phrases:
+        file = self._file
+        lists = (file.stated, file.hinted, file.cues, file.harmless)
+        return _Phrases(*(_compile(f"{file.starts}(?:{'|'.join(patterns) or '(?!)'})") for patterns in lists))
 
     def read(self, folded: str) -> Wording:
-        text, figures = self._harmless.subn("_", folded)
-        found = self._strongest(self._stated, text, Wording.STATED)
+        if not _compile(self._file.starts).search(folded):  # Nothing in it is in this language.
+            return Wording.PLAIN
+        text, figures = self._phrases.harmless.subn("_", folded)
+        found = self._strongest(self._phrases.stated, text, Wording.STATED)
         if found is Wording.STATED:
             return found
         # A statement that was explained away must not come back as a hint.
-        rest = self._stated.sub("_", text) if found else text
-        if found := max(found, self._strongest(self._hinted, rest, Wording.HINTED)):
+        rest = self._phrases.stated.sub("_", text) if found else text
+        if found := max(found, self._strongest(self._phrases.hinted, rest, Wording.HINTED)):
             return found
-        if self._cues.search(text):
+        if self._phrases.cues.search(text):
             return Wording.CUED
         return Wording.FIGURATIVE if figures else Wording.PLAIN
 
     def themes(self, words: str) -> list[str]:
         """The ideas that the words touch on, figures of speech aside."""
-        file, text = self._file, self._harmless.sub("_", words)
+        file, text = self._file, self._phrases.harmless.sub("_", words)
         return [name for name, pattern in file.themes.items() if _compile(f"{file.starts}(?:{pattern})").search(text)]
 
     def _strongest(self, phrases: re.Pattern[str], text: str, if_own: Wording) -> Wording:
