@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from zhiji.companion.situation import Cue, Situation
+from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
 from zhiji.memory.privacy import without_private
@@ -50,6 +51,8 @@ def fact_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
 
 
 def episode_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
+    if len(situation.shard.table(Episode)) <= (situation.episode is not None):
+        return []  # Their first message needs no index.
     facts = [fact for fact_id in shown if (fact := situation.shard.table(StoredFact).get(fact_id))]
     hits = search(
         situation.resources,
@@ -109,7 +112,9 @@ def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
     for name, facts in _called_for(situation, index, opening):
         yield f"This kind of message calls for {name}.", facts
     just_said = {fact.id for fact in situation.learnt if len(fact.statements) == 1}
-    for fact_id, score in related(situation.resources, index.meanings, reading.passage, limit=_MOST_FACTS):
+    has_older = len(shard.table(StoredFact)) > len(just_said)
+    alike = related(situation.resources, index.meanings, reading.passage, limit=_MOST_FACTS) if has_older else []
+    for fact_id, score in alike:
         if fact_id not in just_said:
             yield f"Related to this message (score {score:.2f}).", [shard.table(StoredFact)[fact_id]]
     for contact in shard.table(Contact):

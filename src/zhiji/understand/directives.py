@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from zhiji.resources import Resources
-from zhiji.understand.passage import Passage
+from zhiji.understand.passage import Passage, once_a_passage
 from zhiji.understand.patterns import Phrasebook, fits, found, phrasebooks
 from zhiji.understand.text import HAN, Span, sentences
 from zhiji.understand.voice import own_words
@@ -34,6 +34,7 @@ class Directive:
         return Directive(core, typed, f"{self.clause},{other.clause}", other.sentence)
 
 
+@once_a_passage
 def directives(resources: Resources, passage: Passage) -> list[Directive]:
     """Nothing from a message that is taken back as a joke, or from what follows a condition or a report."""
     books = phrasebooks(resources, "directives")

@@ -1,13 +1,18 @@
 """A text together with its one pass through the encoder, which every reader shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
+from functools import wraps
+from typing import Any, TypeVar
 
 from zhiji.models.encoder import Encoding, TextEncoder
 from zhiji.records import Mood
+from zhiji.resources import Resources
 from zhiji.understand.claims import Claim
 from zhiji.understand.text import Span, fold, language_of, sentences
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +24,20 @@ class Passage:
     language: str | None
     sentences: list[Span]
     encoding: Encoding
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+
+def once_a_passage(derive: Callable[[Resources, Passage], T]) -> Callable[[Resources, Passage], T]:
+    """For what several readers want. It is kept on the passage, so that no message outlives its turn in a cache."""
+
+    @wraps(derive)
+    def derived(resources: Resources, passage: Passage) -> T:
+        if (derive, resources) not in passage._derived:
+            passage._derived[derive, resources] = derive(resources, passage)
+        result: T = passage._derived[derive, resources]
+        return result
+
+    return derived
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from zhiji.resources import Resources
 from zhiji.understand.cued import CuedPatterns
-from zhiji.understand.passage import Passage
+from zhiji.understand.passage import Passage, once_a_passage
 from zhiji.understand.patterns import compiled
 from zhiji.understand.text import HAN, Span
 
@@ -164,8 +164,9 @@ def _blank(text: str, spans: list[Span], filler: str = "\0") -> str:
     return "".join([*pieces, text[cursor:]])
 
 
+@once_a_passage
 def own_words(resources: Resources, passage: Passage) -> list[Span]:
-    """In order and trimmed. Nothing is cached, so no message outlives its turn; a call takes microseconds."""
+    """In order and trimmed."""
     text = passage.folded
     borrowed = sorted(span for span in _Message(_voice(resources), passage).borrowed() if span.start < span.end)
     own, cursor = [], 0

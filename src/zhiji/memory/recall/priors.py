@@ -90,16 +90,16 @@ def date_fit(index: RecallIndex, mentions: list[DateMention]) -> Vector:
 
 def priors_of(weights: Weights, index: RecallIndex, query: Query, speakers: set[int], dated: Vector | None) -> Vector:
     """For every row."""
-    advice = weights.advice * query.wants_advice
+    advice = weights.advice * query.intent.wants_advice
     by_mark = {
         Mark.ABOUT_SELF: weights.about_self + advice,
         Mark.STANCE: advice,
         Mark.QUESTION: weights.question,
-        Mark.TIME: weights.time * query.wants_time,
+        Mark.TIME: weights.time * query.intent.wants_time,
         Mark.SMALL_TALK: weights.small_talk,
         Mark.STATES_FACT: 0,
         Mark.OUTDATED: weights.outdated,
-        Mark.ASSISTANT: weights.assistant * (-1 if query.wants_reply else 1),
+        Mark.ASSISTANT: weights.assistant * (-1 if query.intent.wants_reply else 1),
     }
     scores: Vector = (_HAS @ np.fromiter(by_mark.values(), np.float32)).take(index["marks"])
     # People open a conversation with their news.

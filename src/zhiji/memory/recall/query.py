@@ -12,7 +12,7 @@ from zhiji.memory.recall.traces import TraceIndex
 from zhiji.memory.recall.wording import Term, Word, is_small_talk, says, terms_of, word_vectors, words_of
 from zhiji.models.encoder import Encoding, Vector, unit
 from zhiji.resources import Resources
-from zhiji.understand.passage import Passage
+from zhiji.understand.passage import Passage, once_a_passage
 from zhiji.understand.text import Span
 
 _READ_CHARACTERS = 2000
@@ -23,9 +23,23 @@ _ASIDE_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
+class Intent:
+    """What a query's wording says, whatever it is compared with."""
+
+    terms: list[Term]
+    questions: list[Span]
+    about_self: bool
+    wants_advice: bool
+    wants_reply: bool
+    wants_time: bool
+    is_small_talk: bool  # or has nothing but stop words and numbers
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     """A query of several sentences has several parts: the whole first, then each question in it."""
 
+    intent: Intent
     vector: Vector  # as the encoder gave it
     words: Vector  # a vector for each word
     shares: Vector  # for each part, each word's share of it
@@ -33,34 +47,42 @@ class Query:
     terms: Collection[int]
     overlap: Vector  # for each part and row, about the share of the part's rare terms that the row holds
     subjects: int
-    about_self: bool
-    asks: bool
-    wants_advice: bool
-    wants_reply: bool
-    wants_time: bool
-    is_small_talk: bool  # or has nothing but stop words and numbers
+
+
+@once_a_passage
+def intent_of(resources: Resources, passage: Passage) -> Intent:
+    folded = passage.folded[:_READ_CHARACTERS]
+    terms, wants_reply = terms_of(resources, folded), says(resources, "wants_reply", folded)
+    about_self = says(resources, "about_self", folded)
+    has_words = any(not folded[start].isdigit() for _, start, _ in terms)
+    return Intent(
+        terms=terms,
+        questions=_questions(resources, passage),
+        about_self=about_self,
+        wants_advice=not wants_reply and says(resources, "wants_advice", folded),
+        wants_reply=wants_reply,
+        wants_time=says(resources, "wants_time", folded),
+        is_small_talk=not (has_words or about_self) or is_small_talk(resources, folded),
+    )
 
 
 def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:
     """The words in `skip` are left out of the matching, unless there are no others."""
-    folded, encoding = passage.folded[:_READ_CHARACTERS], passage.encoding
+    intent, encoding = intent_of(resources, passage), passage.encoding
     index.check_dimensions(len(encoding.vector))
-    every = terms_of(resources, folded)
+    every = intent.terms
     terms = [term for term in every if not any(start <= term[1] < end for start, end in skip)] if skip else every
     terms = terms or every
     distinct = {hashed: at for at, hashed in enumerate(dict.fromkeys(term[0] for term in terms))}
     places = [distinct[term[0]] for term in terms]
     which, rows, rarity = index.occurrences(np.fromiter(distinct, TERM))
-    questions = _questions(resources, passage)
-    weights = _parts(terms, questions) * rarity[places]
+    weights = _parts(terms, intent.questions) * rarity[places]
     by_term = np.zeros((len(weights), len(distinct)), np.float32)
     by_term[:, places] = weights
     words, word_weights = _weighed_words(words_of(terms, encoding), weights, encoding)
     meanings = word_weights @ words + _STOP_WORD_WEIGHT * encoding.tokens.sum(axis=0)
-    wants_reply = says(resources, "wants_reply", folded)
-    about_self = says(resources, "about_self", folded)
-    has_words = any(not folded[start].isdigit() for _, start, _ in terms)
     return Query(
+        intent=intent,
         vector=encoding.vector,
         words=words,
         shares=word_weights / word_weights.sum(axis=1, keepdims=True),
@@ -68,12 +90,6 @@ def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: 
         terms=distinct,
         overlap=np.array([index.overlap(rows, part[which] / max(part.sum(), 1e-9)) for part in by_term]),
         subjects=subjects_of(resources, distinct),
-        about_self=about_self,
-        asks=bool(questions),
-        wants_advice=not wants_reply and says(resources, "wants_advice", folded),
-        wants_reply=wants_reply,
-        wants_time=says(resources, "wants_time", folded),
-        is_small_talk=not (has_words or about_self) or is_small_talk(resources, folded),
     )
 
 

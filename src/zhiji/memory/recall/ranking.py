@@ -35,7 +35,7 @@ def rank(weights: Weights, index: RecallIndex, query: Query, priors: Vector, lis
         + weights.conversation * np.maximum(linked, _from_conversation(index["session"][rows], own))
     )
     vectors = traces.vectors(rows)
-    meaning = weights.meaning_for_advice if query.wants_advice else weights.meaning
+    meaning = weights.meaning_for_advice if query.intent.wants_advice else weights.meaning
     scores = (
         (priors[rows] + listed.eligible)
         + query.shares @ by_word

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhiji.memory.recall.postings import Rows
-from zhiji.memory.recall.query import Query, read_query
+from zhiji.memory.recall.query import Query, intent_of, read_query
 from zhiji.memory.recall.subjects import shared_subjects
 from zhiji.memory.recall.trace import Mark, has
 from zhiji.memory.recall.traces import TraceIndex, best
@@ -34,7 +34,7 @@ def signs_of_relevance(
     subjects = index.subjects[rows]
     shared = shared_subjects(query.subjects, subjects)
     terms = np.minimum(query.overlap[:, rows].max(axis=0), 1)
-    asks_about_self = query.about_self and query.asks
+    asks_about_self = query.intent.about_self and bool(query.intent.questions)
     return {
         "bias": 1.0,
         "cosine": np.vecdot(vectors, query.vector),
@@ -50,7 +50,7 @@ def signs_of_relevance(
         "question": has(marks, Mark.QUESTION),
         "query_has_subject": query.subjects > 0,
         "query_asks_about_self": asks_about_self,
-        "query_wants_advice": query.wants_advice,
+        "query_wants_advice": query.intent.wants_advice,
         "query_words": np.log(len(query.words)),
         "size": np.log(min(len(index), _LONG_HISTORY)),
     }
@@ -65,8 +65,8 @@ def log_odds(resources: Resources, index: TraceIndex, query: Query, rows: Rows, 
 
 def worth_telling(query: Query, marks: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Small talk, a bare request and the assistant's own words say nothing about the person."""
-    empty = has(marks, Mark.SMALL_TALK) | query.is_small_talk
-    if query.wants_reply:
+    empty = has(marks, Mark.SMALL_TALK) | query.intent.is_small_talk
+    if query.intent.wants_reply:
         return ~empty
     return ~(empty | has(marks, Mark.ASSISTANT) | (has(marks, Mark.QUESTION) & ~has(marks, Mark.ABOUT_SELF)))
 
@@ -79,11 +79,9 @@ def nearest(index: TraceIndex, query: Query, count: int) -> Rows:
 
 def related(resources: Resources, index: TraceIndex, query: Passage, *, limit: int = 10) -> list[tuple[str, float]]:
     """The keys of the traces that clear the bar, best first, each with a score from 0.5 to 1."""
-    if not len(index) or limit < 1:
+    if not len(index) or limit < 1 or intent_of(resources, query).is_small_talk:
         return []
     asked = read_query(resources, index, query)
-    if asked.is_small_talk:
-        return []
     rows = nearest(index, asked, limit + _SHORTLIST)
     odds = log_odds(resources, index, asked, rows, index.word_likeness(asked.words, rows))
     return [(index.keys[rows[at]], float(1 / (1 + np.exp(-odds[at])))) for at in best(odds, limit) if odds[at] > 0]

@@ -67,7 +67,7 @@ def search(
     places, repeats = _distinct(index, ranking, limit)
     rows = ranking.rows[places]
     odds = log_odds(resources, index.traces, asked, rows, ranking.likeness[:, places])
-    if dated is not None and asked.asks and (asked.about_self or speakers):
+    if dated is not None and asked.intent.questions and (asked.intent.about_self or speakers):
         odds += weights.date * (dated[rows] == 1)  # "What did I do on Monday?" shares no word with its answer.
     relevant = (odds > 0) & worth_telling(asked, index["marks"][rows]) & ~np.array(repeats)
     scores = ranking.scores[places].tolist()
