@@ -21,12 +21,12 @@ class History(Scoped):
         with self._read() as shard:
             return conversations(shard)
 
-    def messages(self, session: str | None = None) -> list[Message]:
-        """The transcript of one conversation, or of all, oldest first. Private stretches are in it."""
+    def messages(self, session: str | None = None, *, last: int | None = None) -> list[Message]:
+        """One conversation, or all, oldest first, or only the `last` few. Private stretches are in it."""
         with self._read() as shard:
             timeline = shard.view(Timeline)
             episodes = timeline.episodes if session is None else timeline.sessions.get(session, [])
-            return [episode.message for episode in episodes]
+            return [episode.message for episode in episodes[0 if last is None else max(len(episodes) - last, 0) :]]
 
     def brief(self, message_id: str) -> Brief:
         """The brief of the turn that a message or a reply belongs to."""

@@ -2,7 +2,7 @@
 
 import typer
 
-from zhiji.cli.options import OWNER, Store, UserId, open_user
+from zhiji.cli.options import OWNER, Store, UserId, open_store
 
 app = typer.Typer()
 
@@ -14,6 +14,8 @@ def mcp(user: UserId = OWNER, store: Store = None) -> None:
 
     prepare_mcp()
     from zhiji.integrations.mcp import mcp_server
+    from zhiji.pipeline.warming import warm_up
 
-    with open_user(store, user) as person:
-        mcp_server(person).run("stdio")
+    with open_store(store) as z:
+        z.core.errands.run(warm_up, z.core)  # While the client is still waiting for the person's first message.
+        mcp_server(z.user(user)).run("stdio")

@@ -44,7 +44,7 @@ class Briefed:
     def answer(self, message: Message, recorded: Message | None) -> str:
         """Afterwards the recorded reply stands in the history, since that is what the next message responds to."""
         reply = self.user.chat(message.text, session=message.session, at=message.at, system=self._system)
-        kept = self.user.history.messages(message.session)
+        kept = self.user.history.messages(message.session, last=1)
         if recorded and kept and (kept[-1].role, kept[-1].at) == (Role.ASSISTANT, message.at):
             self.user.replied(recorded.text, at=recorded.at, to=self.user.history.brief(str(kept[-1].id)))
         return reply

@@ -158,7 +158,7 @@ class _Tools:
 
 def _record_late(user: User, reply: str, session: str) -> None:
     """It arrives with the next message, perhaps days on, and is kept only if the message that it answers was."""
-    for answered in user.history.messages(session or None)[-1:]:
+    for answered in user.history.messages(session or None, last=1):
         if answered.role == Role.USER:
             user.replied(reply, session=answered.session, at=answered.at)
 
