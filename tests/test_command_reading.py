@@ -43,7 +43,8 @@ def test_spelling_does_not_matter_and_the_subject_keeps_its_own(read):
     [
         "Forget about Oslo, let's plan Bergen",
         "Remove the details about pricing",
-        "I got fired today. Don't save that.",
+        "I was tired. Forget I said that.",
+        "Forget what I said earlier",
         "The quarter went well for the whole team. " * 20 + "Forget about my bonus.",
     ],
 )

@@ -29,6 +29,7 @@ class Conversation:
         for number, step in enumerate(steps):
             self._take(step, MORNING + number * timedelta(seconds=40))
         own = [fact for fact in user.facts() if fact.subject == "user"]
+        self._others = [f"{fact.subject} {fact.value}" for fact in user.facts() if fact.subject != "user"]
         self._guessed = {fact.attribute for fact in own if fact.source == "inferred"}
         self._believed = [f"{fact.value} / {fact.quote}" for fact in own if not fact.needs_confirmation]
 
@@ -50,6 +51,12 @@ class Conversation:
     def facts(self, count):
         assert len(self._believed) == int(count), self._believed
 
+    def knows(self, about):
+        assert about in self._others, self._others
+
+    def nobody(self, name):
+        assert not [about for about in self._others if name in about]
+
     def guesses(self, attribute):
         assert attribute in self._guessed
 
@@ -59,6 +66,9 @@ class Conversation:
 
     def briefs(self, words):
         assert words in self._brief.text
+
+    def feels(self, valence):
+        assert self._brief.mood.valence == valence
 
     def erased(self, words):
         assert words not in json.dumps(self._user.export(), ensure_ascii=False)

@@ -57,7 +57,7 @@ def withdraw(shard: Shard, denial: StoredFact) -> None:
     """Ends the facts that `denial` names, or with no value, all of its attribute."""
     index, at = shard.view(FactIndex), denial.said.at
     standing = index.standing(denial.person_id, denial.attribute)
-    ended = [fact for fact in standing if fact.said.at <= at and _denies(denial.key, fact.key)]
+    ended = [fact for fact in standing if fact.said.at <= at and _denies(denial, fact.key)]
     for fact in ended:
         end_fact(shard, fact, at, denial.id)
     # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
@@ -67,8 +67,10 @@ def withdraw(shard: Shard, denial: StoredFact) -> None:
     shard.put(replace(denial, ended_at=at, replaced_by=denial.id, trace=None))
 
 
-def _denies(denied: str, key: str) -> bool:
-    return not denied or _contains(key, denied) or mentions(denied, key)
+def _denies(denial: StoredFact, key: str) -> bool:
+    """Selling "the old Vespa" ends "Vespa", but an allergy to peanuts outlives "not allergic to peanut oil"."""
+    is_named_in_more_words = denial.attribute != "allergy" and mentions(denial.key, key)
+    return not denial.key or _contains(key, denial.key) or is_named_in_more_words
 
 
 def _is_noted(index: FactIndex, denial: StoredFact) -> bool:

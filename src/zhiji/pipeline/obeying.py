@@ -48,7 +48,9 @@ def obey(core: Core, shard: Shard, reading: Reading, at: datetime, session: str)
         case Action.FORGET:
             return _forget(core, shard, command, at, session)
         case Action.FORGET_LAST:
-            return _forget_last(shard, at, session)
+            return _forget_last(shard, command, at, session)
+        case Action.OFF_RECORD:
+            return Outcome(command.action, unstored=True)
         case Action.ERASE:
             return None
     return Outcome(command.action)
@@ -75,8 +77,12 @@ def _forget(core: Core, shard: Shard, command: Command, at: datetime, session: s
         return None
     counts = _counts(matches.certain.values())
     is_plain = command.sure and counts["facts"] <= _FEW_FACTS and counts["messages"] <= _FEW_MESSAGES
-    done = _erased(shard, matches.certain.values() if is_plain else ())
-    doubtful = matches.similar if is_plain else matches.certain
+    certain, doubtful = (matches.certain, matches.similar) if is_plain else ({}, matches.certain)
+    return _erase_and_ask(shard, certain, doubtful, at, session)
+
+
+def _erase_and_ask(shard: Shard, certain: Doomed, doubtful: Doomed, at: datetime, session: str) -> Outcome:
+    done = _erased(shard, certain.values())
     if not doubtful:
         return Outcome("forgot", done, unstored=True)
     set_controls(shard, question=Question(Asked.FORGET, at, session, tuple(doubtful)))
@@ -84,13 +90,14 @@ def _forget(core: Core, shard: Shard, command: Command, at: datetime, session: s
     return Outcome("ask_forget", details, unstored=True)
 
 
-def _forget_last(shard: Shard, at: datetime, session: str) -> Outcome:
+def _forget_last(shard: Shard, command: Command, at: datetime, session: str) -> Outcome:
     turn = latest_turn(shard, session)
     own = (episode for episode in shard.view(Timeline).before(at, session) if episode.role == Role.USER)
     # If the last thing said was never stored, an earlier message must not go in its place.
     last = {turn.message_id or ""} if turn else {episode.id for episode in islice(own, 1)}
-    doomed: Doomed = with_dependants(shard, said_in(shard, last))
-    return Outcome("forgot", _erased(shard, doomed.values()), unstored=True)
+    doomed = with_dependants(shard, said_in(shard, last))
+    certain, doubtful = (doomed, {}) if command.sure else ({}, doomed)
+    return _erase_and_ask(shard, certain, doubtful, at, session)
 
 
 def _counts(records: Iterable[Record]) -> dict[str, int]:

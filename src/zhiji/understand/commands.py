@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from zhiji.resources import Resources
 from zhiji.understand.directives import LONG_MESSAGE, Directive, directives
@@ -23,6 +24,7 @@ class Action(StrEnum):
     FORGET = "forget"
     FORGET_LAST = "forget_last"
     PAUSE = "pause"
+    OFF_RECORD = "off_record"  # the message that asks it is not to be kept
     RESUME = "resume"
     STOP_CHECKINS = "stop_checkins"
     START_CHECKINS = "start_checkins"
@@ -66,22 +68,32 @@ def _is_cued(book: Phrasebook, folded: str) -> bool:
     return any(book[cue].search(folded) for cue in book.names("cue_"))
 
 
+class _Around(NamedTuple):
+    """What the message's other clauses do."""
+
+    exist: bool
+    move_on: bool
+    tell: bool
+
+
 def _commands(book: Phrasebook, clauses: list[Directive]) -> Iterator[Command]:
     moving_on = {index for index, clause in enumerate(clauses) if book["moving_on"].search(clause.clause)}
-    has_told = False
+    telling = {index for index, clause in enumerate(clauses) if book["telling"].search(clause.core)}
+
+    def around(*own: int) -> _Around:
+        return _Around(len(clauses) > len(own), not moving_on <= set(own), not telling <= set(own))
+
     for index, clause in enumerate(clauses):
-        command = _command(book, clause, bool(moving_on - {index}), has_told)
+        command = _command(book, clause, around(index))
         if index and not (command and command.sure) and book["needs_object"].fullmatch(clause.core):
             # The object came first: 猫的事，忘了吧; "That thing about my ex? Forget it."
-            joined = clauses[index - 1].followed_by(clause)
-            command = _command(book, joined, bool(moving_on - {index - 1, index}), has_told) or command
+            command = _command(book, clauses[index - 1].followed_by(clause), around(index - 1, index)) or command
         if command:
             yield command
-        has_told = has_told or bool(book["telling"].search(clause.core))
 
 
-def _command(book: Phrasebook, clause: Directive, moves_on: bool, has_told: bool) -> Command | None:
-    command = _worded(book, clause, moves_on, has_told)
+def _command(book: Phrasebook, clause: Directive, others: _Around) -> Command | None:
+    command = _worded(book, clause, others)
     if not command or book["not_a_command"].search(clause.clause):
         return None
     if command.action in _DESTRUCTIVE and _is_echo(book, clause):
@@ -94,19 +106,25 @@ def _is_echo(book: Phrasebook, clause: Directive) -> bool:
     return f"{clause.clause}?" in clause.sentence and not book["asking"].search(clause.clause)
 
 
-def _worded(book: Phrasebook, clause: Directive, moves_on: bool, has_told: bool) -> Command | None:
-    asked = bool(book["asking"].search(clause.clause))
+def _worded(book: Phrasebook, clause: Directive, others: _Around) -> Command | None:
+    asked, moves_on = bool(book["asking"].search(clause.clause)), others.move_on
+    opens = clause.sentence.partition(clause.clause)[2].startswith(":")
+    if (others.tell or opens) and _says(book, "forget_this", clause):  # "This" is what the message itself tells.
+        return Command(Action.OFF_RECORD)
+    if _says(book, Action.OFF_RECORD, clause):
+        return Command(Action.OFF_RECORD if others.exist or opens else Action.PAUSE)
     for action in Action:
         if action is not Action.FORGET and _says(book, action, clause):
             return Command(action)
     if _says(book, "erase_loosely", clause):
         return None if moves_on else Command(Action.ERASE)
     if _says(book, "forget_this", clause):
-        return Command(Action.FORGET_LAST, sure=not has_told)
+        return Command(Action.FORGET_LAST)
     if _says(book, "forget_last_loosely", clause):
-        return Command(Action.FORGET_LAST, sure=not moves_on)
+        return Command(Action.FORGET_LAST, sure=not (moves_on or others.tell))
     if _says(book, "forget_last_perhaps", clause) or (asked and _says(book, "forget_last_if_asked", clause)):
-        return None if moves_on else Command(Action.FORGET_LAST, sure=False)
+        is_sure = not (others.tell or book["further_back"].search(clause.core))
+        return None if moves_on else Command(Action.FORGET_LAST, sure=is_sure)
     return _forgetting(book, clause, moves_on, asked)
 
 

@@ -45,6 +45,7 @@ class Rule:
     sure: bool = False
     dated: bool = False
     only_on_change: bool = False
+    refers_back: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +103,8 @@ class Grammar:
             raise InvalidInputError(f"facts/{language}.toml uses attributes that do not exist: {sorted(unknown)}")
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
-        """A word class as a pattern."""
-        return self.pattern(f"{{{name}}}")
+        """A word class as a pattern. One that the file leaves out matches nothing."""
+        return self.pattern(f"{{{name}}}") if name in self._sources else self._book[name]
 
     def rules_at(self, places: tuple[str, ...]) -> list[tuple[Rule, str, str]]:
         """The patterns that may match at these places in a clause, in order, each with a word that it needs."""

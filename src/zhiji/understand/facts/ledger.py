@@ -15,6 +15,7 @@ STATED = 0.9
 QUOTED = 0.85  # only the fitted head vouches for it
 HEDGED = 0.65
 JOKING = 0.4
+_WITHIN_REACH = 3  # claims that a pronoun can point back over
 
 
 class Ledger:
@@ -31,6 +32,10 @@ class Ledger:
     @property
     def last_attribute(self) -> str | None:
         return self._entries[-1][1].attribute if self._entries else None
+
+    @property
+    def held(self) -> list[Claim]:
+        return [claim for _, claim in self._entries[-_WITHIN_REACH:] if claim.holds]
 
     def judge(self, clause: Clause) -> Lasting:
         if clause.start not in self._judged:

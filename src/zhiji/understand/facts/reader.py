@@ -41,6 +41,7 @@ ANSWERING_CLAUSES = 3
 # How far a comment may stand from the start of its topic.
 TOPIC_CLAUSES = 2
 TOPIC_REACH = 80
+_ONLY_FILLER = "(?:{filler}{gap}){0,4}"
 
 
 class FactReader:
@@ -67,8 +68,10 @@ class _Discourse:
         self._just_said = context.just_said
         values = ValueReader(resources, context.at.astimezone(context.zone).date())
         self._cast = Cast(relationships(resources), context.known_names)
-        self._rules = RuleReader(values, self._cast, ledger)
+        self._rules = RuleReader(values, self._cast, ledger, context.just_said)
         is_short = len(passage.text) <= LONGEST_SHORTHAND
+        if is_short and len(people := {claim.about for claim in context.just_said if claim.about}) == 1:
+            self._cast.note(*people)  # "She's allergic to eggs", of the daughter in the message before.
         self._asked = last_question(resources, context.last_reply) if is_short and context.last_reply else None
         self._is_remark = is_short and len(passage.text.encode()) <= LONGEST_REMARK_BYTES
         self._clauses_read = 0
@@ -90,11 +93,15 @@ class _Discourse:
         return whole.says("amending") and correct(whole, self._just_said, self._rules)
 
     def _read_clause(self, clause: Clause) -> None:
+        if self._takes_back(clause):
+            for claim in self._just_said:
+                self._ledger.withdraw(clause, claim)
+            return
         before = len(self._ledger)
         self._correcting = self._correcting or clause.says("correcting")
         stance = self._read_comment(clause) or walk(clause, self._opening(clause), self._cast, self._rules.accept)
-        if len(self._ledger) == before:
-            self._read_reply(clause)
+        if self._asked and self._may_answer(clause):
+            self._asked.answer(clause, self._rules)
         if len(self._ledger) == before:
             stance = self._drifted(clause, stance)
             self._keep_as_quote(clause, stance)
@@ -149,15 +156,18 @@ class _Discourse:
         for rule, match in matches_anywhere(clause):
             self._rules.accept(clause, Stance(Party.SPEAKER, BARE, start=match.start(), stated=True), rule, match)
 
-    def _read_reply(self, clause: Clause) -> None:
-        """The opening words of a message may lean on the conversation before it."""
-        if self._clauses_read >= ANSWERING_CLAUSES or len(self._ledger) or clause.question:
-            return
-        if self._just_said and clause.grammar["taking_back"].fullmatch(clause.folded):
-            for claim in self._just_said:
-                self._ledger.withdraw(clause, claim)
-        elif self._asked:
-            self._asked.answer(clause, self._rules)
+    def _may_answer(self, clause: Clause) -> bool:
+        return self._clauses_read < ANSWERING_CLAUSES and not len(self._ledger) and not clause.question
+
+    def _takes_back(self, clause: Clause) -> bool:
+        """After words of its own, as in "You're useless. Just kidding", it takes back only those."""
+        if (
+            not self._just_said
+            or not self._may_answer(clause)
+            or not clause.grammar["taking_back"].fullmatch(clause.folded)
+        ):
+            return False
+        return bool(clause.grammar.pattern(_ONLY_FILLER).fullmatch(self._passage.folded, 0, clause.start))
 
     def _keep_as_quote(self, clause: Clause, stance: Stance) -> None:
         if stance.subject is not Party.SPEAKER or clause.question or stance.past or clause.says("passing"):

@@ -1,11 +1,12 @@
 """Turns the match of a rule into claims, when its value and its surroundings hold up."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from zhiji.records import Kind
-from zhiji.understand.claims import Someone, attributes
+from zhiji.understand.claims import Claim, Someone, attributes
 from zhiji.understand.dates import find_dates
 from zhiji.understand.facts.clauses import Clause
 from zhiji.understand.facts.grammar import Rule
@@ -25,9 +26,12 @@ class RuleReader:
     values: ValueReader
     cast: Cast
     ledger: Ledger
+    just_said: Sequence[Claim]
 
     def accept(self, clause: Clause, stance: Stance, rule: Rule, match: re.Match[str]) -> Stance | None:
         """Gives the stance after the predicate, or None when the match is turned down."""
+        if rule.refers_back:
+            return self._end_latest(clause, stance, rule, match)
         values = self._values_of(clause, rule, match)
         said = self._aimed(clause, stance, rule, match) if values and self._applies(clause, stance, rule) else None
         if said is None:
@@ -78,6 +82,18 @@ class RuleReader:
                 return found[0].first
         return None
 
+    def _end_latest(self, clause: Clause, stance: Stance, rule: Rule, match: re.Match[str]) -> Stance | None:
+        """ "I sold it" ends what was just spoken of, when there is only one thing that "it" can be."""
+        if stance.subject is not Party.SPEAKER or stance.denied or stance.future or stance.hedged or clause.question:
+            return None
+        latest = self.ledger.held or self.just_said
+        fitting = [claim for claim in latest if claim.about is None and claim.attribute in (rule.attribute, *rule.ends)]
+        if len(fitting) != 1 or any(claim.about for claim in latest) or self.cast.has_people:
+            return None
+        self.ledger.withdraw(clause, fitting[0])
+        at = skip_gap(clause, match.end())
+        return replace(stance, places=FOLLOW, at=at, start=at)
+
     def _values_of(self, clause: Clause, rule: Rule, match: re.Match[str]) -> list[Value]:
         captured = "value" in match.re.groupindex
         if not captured and (rule.value is not None or not rule.holds):
@@ -88,6 +104,8 @@ class RuleReader:
         if stance.future and not self._can_be_ahead(rule.attribute):
             return False
         if (stance.denied or stance.past) and (not rule.holds or rule.ends):
+            return False
+        if stance.denied and clause.says("partly"):
             return False
         if rule.only_on_change and not stance.change:
             return False

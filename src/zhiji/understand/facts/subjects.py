@@ -37,6 +37,10 @@ class Cast:
     mentioned: list[Subject] = field(default_factory=list)
     names: dict[str, Someone] = field(default_factory=dict)
 
+    @property
+    def has_people(self) -> bool:
+        return any(isinstance(subject, Someone) for subject in self.mentioned)
+
     def subject_at(self, clause: Clause, at: int) -> Mention | None:
         grammar, folded = clause.grammar, clause.folded
         if found := grammar["speaker_and_other"].match(folded, at):
@@ -68,8 +72,10 @@ class Cast:
         grammar = clause.grammar
         relationship = grammar.relatives[found["who"]]
         beside = grammar["name_beside"].match(clause.folded, found.end())
-        if beside and is_name(grammar, beside["value"], name := clause.text[slice(*beside.span("value"))]):
-            return Mention(Someone(relationship, name), Span(found.start(), beside.end()))
+        if beside and not _is_given(clause, found, beside):
+            name = clause.text[slice(*beside.span("value"))]
+            if is_name(grammar, beside["value"], name):
+                return Mention(Someone(relationship, name), Span(found.start(), beside.end()))
         return Mention(Someone(relationship), Span(*found.span()))
 
     def relatives_in(self, clause: Clause) -> list[Mention]:
@@ -99,3 +105,11 @@ class Cast:
                 is_pet = bool(relationship) and relationship not in self.relationships
                 return Mention(Party.PET if is_pet else person, Span(at, end))
         return None
+
+
+def _is_given(clause: Clause, relative: re.Match[str], beside: re.Match[str]) -> bool:
+    """Whether the word beside a relative is what they are given or taught, and so not their name."""
+    grammar, folded = clause.grammar, clause.folded
+    if beside[0].strip() != beside["value"] or not grammar["giving"].search(folded, 0, relative.start()):
+        return False
+    return not (grammar["gift"].match(folded, beside.end()) or grammar["common_name"].fullmatch(beside["value"]))

@@ -16,8 +16,8 @@ from zhiji.understand.voice import own_words
 _WORDS = {word: row for row, word in enumerate(Word)}
 _STANCES = {stance: column for column, stance in enumerate(Stance)}
 _OWN, _ANY, _LAST = range(len(Stance), len(Stance) + 3)
-_BAD = {Word.SADNESS, Word.ANGER, Word.FEAR, Word.STRESSED, Word.TIRED}
-_BAD_NEWS = {Word.LOSS, Word.SETBACK}
+BAD = {Word.SADNESS, Word.ANGER, Word.FEAR, Word.STRESSED, Word.TIRED}
+BAD_NEWS = {Word.LOSS, Word.SETBACK}
 _LONGEST_ASIDE = 20  # characters
 _CUE_SCALE = np.float32(0.25)
 
@@ -85,16 +85,16 @@ def _combine(cues: Sequence[Cue]) -> Vector:
     """What a linear head cannot work out from the counts."""
     present = {cue.word for cue in cues if cue.stance is not Stance.DENIED}
     own = {cue.word for cue in cues if cue.own}
-    feels_bad, feels_good = bool(own & _BAD), Word.JOY in own
+    feels_bad, feels_good = bool(own & BAD), Word.JOY in own
     no_feeling = not feels_bad and not feels_good
     opens_with_praise = any(cue.word is Word.PRAISE and cue.clause.start == 0 for cue in cues)
     combinations = [
         feels_bad,
         no_feeling,
-        no_feeling and bool(present & _BAD),  # someone else's feeling, or a topic
+        no_feeling and bool(present & BAD),  # someone else's feeling, or a topic
         no_feeling and Word.REQUEST in present,
         no_feeling and Word.REQUEST in present and bool(present & {Word.PRAISE, Word.THANKS}),  # politeness
-        opens_with_praise and (feels_bad or bool(present & _BAD_NEWS)),  # sarcasm
+        opens_with_praise and (feels_bad or bool(present & BAD_NEWS)),  # sarcasm
         opens_with_praise and Word.AGAIN in present,
     ]
     return 2 * np.array(combinations, dtype=np.float32)

@@ -8,11 +8,13 @@ from typing import TypeVar
 from zhiji.records import Emotion, Mood, Strain, Valence
 from zhiji.resources import Resources
 from zhiji.understand.head import hash_ngrams, load_head
+from zhiji.understand.moments import says
 from zhiji.understand.mood.cause import find_cause
 from zhiji.understand.mood.cues import Cue, Stance, Word
-from zhiji.understand.mood.features import Evidence, gather
+from zhiji.understand.mood.features import BAD, BAD_NEWS, Evidence, gather
 from zhiji.understand.mood.tones import FELT, REQUEST, TONES, predict_tones
 from zhiji.understand.passage import Passage
+from zhiji.understand.topics import topic_bank
 
 T = TypeVar("T")
 
@@ -41,12 +43,21 @@ class MoodReader:
         grams = hash_ngrams(evidence.passage.folded)
         unseen = _claims_past_encoding(passage, evidence.cues)
         tones = _with_claims(_in_context(predict_tones(self._resources, evidence.vector, grams), recent), unseen)
+        if self._is_fond(evidence):
+            tones = _tipped(tones, "joy")
         strains = load_head(self._resources, "mood_strain").predict_hashed(evidence.vector, grams)
         mood = _summarise(tones, _strain(strains, tones, evidence.cues, unseen))
         if mood.valence is Valence.NEUTRAL and (mood.label is not Emotion.SURPRISE or mood.intensity < _MERE_CURIOSITY):
             return mood
         cause = find_cause(self._resources, evidence, mood.valence) if with_cause else None
         return replace(mood, intensity=_adjust_intensity(mood, evidence), cause=cause)
+
+    def _is_fond(self, evidence: Evidence) -> bool:
+        """The heads take "I can never say no to ramen" for a complaint, as "... to my boss" is."""
+        folded = evidence.passage.folded
+        if not says(self._resources, "fond", folded) or not topic_bank(self._resources).raised_in(folded):
+            return False
+        return not any(cue.word in BAD | BAD_NEWS and cue.stance is not Stance.DENIED for cue in evidence.cues)
 
 
 def _normalised(odds: dict[str, float]) -> dict[str, float]:
@@ -75,9 +86,11 @@ def _claims_past_encoding(passage: Passage, cues: Sequence[Cue]) -> list[Cue]:
 
 def _with_claims(tones: dict[str, float], claims: Sequence[Cue]) -> dict[str, float]:
     named = [FELT[cue.word] for cue in claims if cue.word in FELT]
-    if not named:
-        return tones
-    return {name: share * (1 - _CUE_ALONE) + _CUE_ALONE * (name == named[-1]) for name, share in tones.items()}
+    return _tipped(tones, named[-1]) if named else tones
+
+
+def _tipped(tones: dict[str, float], tone: str) -> dict[str, float]:
+    return {name: share * (1 - _CUE_ALONE) + _CUE_ALONE * (name == tone) for name, share in tones.items()}
 
 
 def _strain(
