@@ -24,6 +24,7 @@ from zhiji.understand.facts.subjects import Cast, Party
 from zhiji.understand.facts.values import ValueReader
 from zhiji.understand.lasting import THRESHOLD, LastingReader
 from zhiji.understand.passage import Context, Passage
+from zhiji.understand.secrets import MASK
 from zhiji.understand.text import Span
 from zhiji.understand.voice import own_words
 
@@ -172,7 +173,7 @@ class _Discourse:
     def _keep_as_quote(self, clause: Clause, stance: Stance) -> None:
         if stance.subject is not Party.SPEAKER or clause.question or stance.past or clause.says("passing"):
             return
-        if len(clause.text.encode()) > LONGEST_QUOTE_BYTES:
+        if len(clause.text.encode()) > LONGEST_QUOTE_BYTES or MASK in clause.text:
             return
         lasting = self._ledger.judge(clause)
         if lasting.probability >= self._threshold(stance):
