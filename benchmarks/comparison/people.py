@@ -28,6 +28,7 @@ _SHAPING = (
     "memory/recall/wording.py",
     "models/conversion.py",
     "models/encoder.py",
+    "models/vocabulary.py",
     "storage/migrations/versions/*.py",
     "understand/text.py",
 )
