@@ -132,6 +132,15 @@ def test_a_plain_answer_or_a_chore_brings_no_consolation(mei, text):
     assert scores(mei, on(0, 14))["emotional_care"].held
 
 
+@pytest.mark.parametrize(
+    ("text", "is_consoled"),
+    [("闲得慌", False), ("无聊死了", False), ("I'm bored to death", False), ("好无聊，心里特别难受", True)],
+)
+def test_boredom_alone_brings_no_consolation(mei, text, is_consoled):
+    enabled(mei).turn(text, at=on(0, 10))
+    assert bool(scores(mei, on(0, 14))["emotional_care"].held) != is_consoled
+
+
 def test_tiredness_and_joy_move_scores(z):
     z.user("a").turn("I'm exhausted", at=on(0, 10))
     z.user("b").turn("I'm so happy today!", at=on(0, 10))

@@ -7,7 +7,7 @@ from zhiji.companion.situation import Scene
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.records import Emotion, Mood, Valence
 from zhiji.resources import Resources
-from zhiji.understand.moments import SCANNED_CHARACTERS, says
+from zhiji.understand.moments import SCANNED_CHARACTERS, Moment, is_only, says
 from zhiji.understand.reading import Reading
 from zhiji.understand.text import fold
 
@@ -54,8 +54,10 @@ def lingering(scene: Scene, strengths: tuple[str, ...] = ("clear", "strong")) ->
 
 
 def _is_passing(scene: Scene, episode: Episode) -> bool:
-    """A request for a note about a dripping tap, or a plain "nothing comes to mind", is nothing to ask after."""
+    """A request for a note about a dripping tap, boredom, or "nothing comes to mind" is nothing to ask after."""
     folded = fold(episode.text[:SCANNED_CHARACTERS])
+    if is_only(scene.resources, Moment.LULL, folded):
+        return True
     if says(scene.resources, "request", folded) or says(scene.resources, "question", folded):
         return episode.mood not in (Emotion.SADNESS, Emotion.FEAR)
     earlier = next(scene.shard.view(Timeline).before(episode.at - timedelta.resolution, episode.session), None)
