@@ -7,6 +7,7 @@ python3 run.py live              test against a real chat model and the original
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -24,7 +25,8 @@ def environment(name: str, requirements: list[str]) -> Path:
     stamp = folder / f"installed-{hashlib.sha256(wanted.encode()).hexdigest()[:16]}"
     if not stamp.exists():
         print(f"Installing into {folder} ...", file=sys.stderr, flush=True)
-        venv.create(folder, with_pip=True)
+        if not shutil.which("pip", path=programs):
+            venv.create(folder, with_pip=True, symlinks=os.name != "nt")  # As `python -m venv` does.
         run(programs / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements)
         stamp.touch()
     return programs
