@@ -144,6 +144,10 @@ class ServeCommand(_Reachable):
     def log(self):
         return self._log.read_text(encoding="utf-8")
 
+    @property
+    def complaints(self):
+        return [line for line in self.log.splitlines() if " INFO " not in line]
+
     def _stop(self):
         self.process.terminate()
         self.process.wait(PATIENCE)

@@ -62,7 +62,7 @@ def passages(texts: Iterable[str]) -> Iterator[Passage]:
     settings = load_settings()
     encoder = load_encoder(settings)
     # The folder's name changes with the conversion, which moves the vectors.
-    folder = converted_folder(settings.encoder, settings.model_cache.expanduser())
+    folder = converted_folder(settings.encoder, settings.model_cache)
     path = folder.with_name("training.sqlite")
     with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as cache:
         cache.execute("PRAGMA journal_mode = WAL")

@@ -40,7 +40,6 @@ def run(ground: Ground) -> None:
             z.connect_model(model.url, "scripted")
             z.user(OWNER).turn("I'm allergic to peanuts")
         _set_writable(ground, volume, store, writable=False)
-        stack.enter_context(patch.dict(os.environ, ZHIJI_DEEPEN="false", ZHIJI_FOCUS="never"))
         server = stack.enter_context(ServeCommand(ground.folder, "--store", store))
         chat = _Chat(ground, server.http(key), model)
         if volume.is_mounted or ground.postgres or os.geteuid():

@@ -52,7 +52,7 @@ def run(
     with patch.dict(os.environ, ZHIJI_CACHE_MB=str(cache_mb)), ServeCommand(ground.folder, *options) as server:
         model, crowd = _Model(), _Crowd(server, key, people, most_turns)
         uvloop.run(_together(model, listener, crowd, streams, seconds))
-        complaints = [line for line in server.log.splitlines() if " INFO " not in line]
+        complaints = server.complaints
     _report(ground, crowd)
     ground.check_none(crowd.errors + complaints, f"{len(crowd.waits):,} turns, with no error in a response or the log")
     ground.check_none(model.leaks, "no brief held another person's text")

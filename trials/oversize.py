@@ -5,14 +5,12 @@ Time is CPU time, so other work on the machine hardly moves it.
 
 import io
 import json
-import os
 import time
 import zipfile
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import httpx
 import psutil
@@ -49,7 +47,6 @@ def run(ground: Ground, *, characters: int = 1_000_000, messages: int = 10_000, 
         key = Keys(z).create(None)[0]
     with (
         closing(ScriptedModel()) as model,
-        patch.dict(os.environ, ZHIJI_DEEPEN="false", ZHIJI_FOCUS="never"),
         ServeCommand(ground.folder, "--store", store, "--upstream", model.url, "--model", "scripted") as server,
     ):
         meter, client = _Meter(ground, server), server.http(key, {"X-Zhiji-User": "mei"})

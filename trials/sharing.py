@@ -35,7 +35,7 @@ def run(ground: Ground, *, commands: int = 20, deletions: int = 3) -> None:
     store = ground.new_store()
     with ServeCommand(ground.folder, "--store", store) as server:
         asyncio.run(_share(ground, store, server.http(), commands, deletions))
-        ground.check_none([line for line in server.log.splitlines() if " INFO " not in line], "no error was logged")
+        ground.check_none(server.complaints, "no error was logged")
 
 
 async def _share(ground: Ground, store: str, http: httpx.Client, commands: int, deletions: int) -> None:

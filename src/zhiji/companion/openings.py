@@ -33,10 +33,9 @@ _QUESTION_CHARACTERS = 70
 def company_cues(situation: Situation) -> list[Cue]:
     """Nothing for a task: there the brief is evidence alone."""
     is_requested = situation.outcome is not None and situation.outcome.name == Action.COMPANY
-    in_task = _task(situation).is_now and not is_requested
-    if situation.moment in (Moment.TASK, Moment.FAREWELL) and not is_requested:
+    if situation.episode is None:
         return []
-    if in_task or (situation.outcome and not is_requested) or situation.episode is None:
+    if not is_requested and (situation.outcome or situation.moment == Moment.FAREWELL or _task(situation).is_now):
         return []
     opening = _opening(situation, is_requested=is_requested)
     cues = []

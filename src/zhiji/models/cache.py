@@ -15,7 +15,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 def converted_folder(name: str, cache: Path) -> Path:
     """`name` is a hub name or a folder. Once converted, neither the network nor the hub's cache is needed."""
-    local = Path(name).expanduser()
+    local, cache = Path(name).expanduser(), cache.expanduser()
     is_local = local.is_dir() or not _HUB_NAME.fullmatch(name)
     target = cache / f"{local.name}-{_FORMAT}-{_fingerprint(local) if is_local else _digest(name)}"
     if target.is_dir():

@@ -142,4 +142,4 @@ def _load(folder: Path, threads: int) -> Encoder:
 
 def load_encoder(settings: Settings, name: str | None = None) -> Encoder:
     """One encoder a process for each model, downloaded and converted on first use."""
-    return _load(converted_folder(name or settings.encoder, settings.model_cache.expanduser()), settings.threads)
+    return _load(converted_folder(name or settings.encoder, settings.model_cache), settings.threads)

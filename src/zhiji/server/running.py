@@ -85,7 +85,7 @@ def _get_ready(z: Zhiji) -> None:
 def _fetch_encoders(z: Zhiji) -> None:
     settings = z.settings
     for name in filter(None, (settings.encoder, None if settings.recall_encoder_url else settings.recall_encoder)):
-        converted_folder(name, settings.model_cache.expanduser())
+        converted_folder(name, settings.model_cache)
 
 
 def _worker_app(settings: dict[str, Any], host: str, workers: int) -> FastAPI:
