@@ -65,7 +65,7 @@ def test_a_large_match_is_confirmed_first(mei, answer, is_kept):
     mei.observe([Message("user", f"Day {n} of the divorce paperwork", later(minutes=n - 99)) for n in range(30)])
     assert "Nothing is erased yet" in talk(mei, "Forget about the divorce").text
     assert len(mei.history.messages()) == 30
-    talk(mei, answer, at=later(minutes=1))
+    talk(mei, Reply("Shall I erase all 30?"), answer, at=later(minutes=1))
     assert ("divorce" in stored(mei)) == is_kept
 
 
@@ -88,9 +88,9 @@ def test_resent_history_does_not_bring_it_back_but_retelling_does(mei):
 
 
 def test_forget_that_takes_the_last_message_only(mei):
-    talk(mei, "I live in Oslo", "I'm allergic to sesame", Reply("Sesame, noted."), "Forget what I just said")
+    talk(mei, "I live in Oslo", "I love ramen", Reply("Ramen, noted."), "Forget what I just said")
     assert [message.text for message in mei.history.messages()] == ["I live in Oslo"]
-    assert believed(mei, "allergy") == []
+    assert believed(mei, "likes") == []
 
 
 @pytest.mark.parametrize(
@@ -110,8 +110,19 @@ def test_no_sealed_copy_is_left_in_the_files(z, mei, store, erase):
 
 
 @both_databases
-@pytest.mark.parametrize(("steps", "is_kept"), [(["yes"], False), (["no"], True), (["hold on a moment", "yes"], True)])
-def test_becoming_a_stranger_needs_a_yes_straight_away(mei, steps, is_kept):
+@pytest.mark.parametrize(
+    ("steps", "is_kept"),
+    [
+        (["Erase everything."], False),
+        (["“全部清除”"], False),
+        (["yes", Reply('Then say "erase everything".'), "erase everything"], False),
+        (["yes"], True),
+        (["yes", "yes"], True),
+        (["erase everything? no"], True),
+        (["hold on a moment", "erase everything"], True),
+    ],
+)
+def test_becoming_a_stranger_needs_the_phrase_straight_away(mei, steps, is_kept):
     talk(mei, "I live in Oslo", "Treat me as a stranger", Reply("Erase everything?"), *steps)
     assert ("Oslo" in stored(mei)) == is_kept
 

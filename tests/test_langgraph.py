@@ -241,3 +241,16 @@ def test_a_node_writes_to_the_graphs_store(mei, items):
     app = StateGraph(MessagesState).add_node(note).add_edge(START, "note").compile(store=items)
     app.invoke({"messages": [("user", "I live in Oslo.")]})
     assert values(mei, "home") == ["Oslo"]
+
+
+def test_the_user_first_namespace_is_the_persons_too(z):
+    store = ZhijiStore(z)
+    store.put(("mei", "memories"), "a", {"text": "Goes to the divorce lawyer"})
+    store.put(("mei", "memories", "food"), "b", {"text": "Likes ramen"})
+    store.put(("memories", "mei"), "c", {"text": "Plays chess"})
+    assert [item.key for item in store.search(("mei",))] == ["a", "b"]
+    assert [item.key for item in store.search(("memories",))] == ["c"]
+    z.user("mei").forget("divorce")
+    assert [item.namespace for item in store.search(("mei", "memories"))] == [("mei", "memories", "food")]
+    z.user("mei").erase()
+    assert store.search(()) == []

@@ -96,7 +96,7 @@ def test_hiding_a_fact_covers_its_words_everywhere(mei, action):
     assert "Oslo" in mei.recall("Oslo")[0].text
     assert ("diabetes" in stored(mei)) == (action != "delete")
     mei.turn("I have diabetes.", at=later(days=2))
-    assert "diabetes" not in everything_shown(mei)
+    assert ("diabetes" in everything_shown(mei)) == (action != "set_private")
 
 
 def test_a_private_fact_can_be_made_public_again(mei):

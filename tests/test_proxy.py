@@ -84,6 +84,44 @@ def test_a_regeneration_reruns_no_command(server):
     assert not server.api.get("/api/standing").json()["paused"]
 
 
+def test_a_new_chat_that_goes_like_an_old_one_is_obeyed(server):
+    for _ in range(2):
+        server.api.post("/api/resume")
+        ask(server.api, user("hello"))
+        ask(server.api, user("hello"), said("OK"), user("Stop remembering"))
+        assert server.api.get("/api/standing").json()["paused"]
+
+
+def test_a_regeneration_is_briefed_with_what_has_been_learnt_since(server, model):
+    chat = [user("hello"), said("OK"), user("Any snack ideas?")]
+    ask(server.api, *chat)
+    ask(server.api, user("I'm allergic to sesame"))
+    ask(server.api, *chat)
+    assert "sesame" in model.last_user_text
+    assert transcript(server.api).count("Any snack ideas?") == 1
+
+
+@pytest.mark.parametrize("is_new_chat", [False, True])
+def test_an_edit_withdraws_what_its_first_version_taught(server, is_new_chat):
+    ask(server.api, user("hello"))
+    ask(server.api, user("hello"), said("OK"), user("I'm allergic to peanuts"))
+    if is_new_chat:
+        ask(server.api, user("hello"))
+    ask(server.api, user("hello"), said("OK"), user("I'm allergic to pecans"))
+    values = [fact["value"] for fact in server.api.get("/api/memory/facts").json()["facts"]]
+    assert values == ["peanuts"] * is_new_chat + ["pecans"]
+
+
+@pytest.mark.parametrize("route", ["POST /api/memory/facts/{}/reject", "DELETE /api/memory/facts/{}"])
+def test_an_opener_teaches_again_what_was_removed(server, route):
+    ask(server.api, user("I'm allergic to sesame"))
+    assert transcript(server.api)
+    (fact,) = server.api.get("/api/memory/facts").json()["facts"]
+    server.api.request(*route.format(fact["id"]).split())
+    ask(server.api, user("I'm allergic to sesame"))
+    assert len(server.api.get("/api/memory/facts").json()["facts"]) == 1
+
+
 def test_a_tool_loop_is_one_turn_and_its_calls_reach_the_rules(server, model):
     def call_a_tool(response, body):
         response.start_stream()

@@ -4,12 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from zhiji.errors import ZhijiError
-from zhiji.records import Brief, Fact, Memory, Message, Mood, Person
+from zhiji.records import Brief, Fact, Memory, Message, Mood, Person, Request
 
 if TYPE_CHECKING:
     from zhiji.client import Zhiji
     from zhiji.companion.brief import with_brief
-    from zhiji.pipeline.turn import Request
     from zhiji.user import User
 
 __all__ = [
@@ -27,7 +26,7 @@ __all__ = [
 ]
 
 # These bring in numpy and SQLAlchemy, which `zhiji --help` must not wait for.
-_HEAVY = {"Zhiji": "client", "User": "user", "Request": "pipeline.turn", "with_brief": "companion.brief"}
+_HEAVY = {"Zhiji": "client", "User": "user", "with_brief": "companion.brief"}
 
 
 def __getattr__(name: str) -> Any:

@@ -26,6 +26,20 @@ class Message:
     id: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Names a client's request, so that its regenerations and tool steps are not taken for new turns.
+
+    `key` is the same whenever the same chat is resent up to the same user message. `opens_chat` is True when that
+    message is the chat's first and nothing follows it. `follows` is the key of the user message before it, by which
+    an edited message is told from a new one.
+    """
+
+    key: str
+    opens_chat: bool = False
+    follows: str | None = None
+
+
 class Emotion(StrEnum):
     JOY = "joy"
     SADNESS = "sadness"
@@ -219,13 +233,25 @@ class Observed:
 
 
 @dataclass(frozen=True, slots=True)
+class Match:
+    """One thing that forgetting found: a "fact", "message", "person" or "other". `hidden` text is for no model."""
+
+    id: str
+    kind: str
+    text: str
+    certain: bool
+    hidden: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Forgotten:
-    """What was erased, or would be. `similar` only resembles the subject, and goes only with `similar=True`."""
+    """What was erased, or would be. `similar` only may concern the subject. `items` lists both, to choose from."""
 
     facts: tuple[Fact, ...] = ()
     messages: tuple[Message, ...] = ()
     other: int = 0
     similar: tuple[str, ...] = ()
+    items: tuple[Match, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,16 +14,15 @@ from zhiji.api.profile import Profile
 from zhiji.api.ratings import Ratings
 from zhiji.companion.onboarding import completeness
 from zhiji.errors import InvalidInputError
-from zhiji.memory.controls import Controls, erase_everything, resume_learning, set_controls
+from zhiji.memory.controls import Controls, pause_learning, resume_learning, set_consent
 from zhiji.memory.exporting import EXPORT_FORMAT, export_records
 from zhiji.memory.facts import zone_name
-from zhiji.memory.forgetting import erase_records
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.profile import current_facts, last_active, public_fact
 from zhiji.pipeline.chatting import ReplyStream, prompt_for, reviewed_reply, temperature_for
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.deepening import deepen
-from zhiji.pipeline.forgetting import describe, find_matches
+from zhiji.pipeline.forgetting import Matches, chosen, describe, erase_person, erase_records, find_matches
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
 from zhiji.pipeline.nudging import nudge
@@ -32,7 +31,7 @@ from zhiji.pipeline.recalling import Filters, recall
 from zhiji.pipeline.replying import record_reply
 from zhiji.pipeline.scenes import scene_of
 from zhiji.pipeline.tools import explain_tool, infer_from_tool
-from zhiji.pipeline.turn import Request, take_turn
+from zhiji.pipeline.turn import take_turn
 from zhiji.records import (
     Brief,
     CheckIn,
@@ -44,6 +43,7 @@ from zhiji.records import (
     Message,
     Mood,
     Observed,
+    Request,
     RuleOutcome,
     Standing,
 )
@@ -71,13 +71,15 @@ class User(Scoped):
         at: datetime | None = None,
         mood: Mood | None = None,
         request: Request | None = None,
+        may_erase: bool = True,
     ) -> Brief:
         """Learns from a message, obeys a spoken control, and returns the brief. It is stored when this returns.
 
-        `mood` is the host's own reading, from voice, say. With `request`, a repeat returns the first brief.
+        `mood` is the host's own reading, from voice, say. With `request`, a repeat returns the first brief while
+        that still holds. Without `may_erase`, a request to forget is left to the host's own call of `forget`.
         """
         at, session = checked_time(at), optional_id(session, "session")
-        return take_turn(self._core, self.id, clean_text(text), at, session, mood, request)
+        return take_turn(self._core, self.id, clean_text(text), at, session, mood, request, may_erase=may_erase)
 
     def replied(
         self, text: str, *, session: str | None = None, at: datetime | None = None, to: Brief | None = None
@@ -206,32 +208,37 @@ class User(Scoped):
     def pause(self) -> None:
         """Stops learning. What is known is still used."""
         with self._write() as shard:
-            set_controls(shard, paused=True)
+            pause_learning(shard)
 
     def resume(self) -> None:
         with self._write() as shard:
-            resume_learning(shard)
+            resume_learning(shard, self._core.settings)
 
     def consent(self, given: bool = True) -> None:
         with self._write() as shard:
-            set_controls(shard, consent=given)
+            set_consent(shard, self._core.settings, given)
 
-    def forget(self, about: str, *, similar: bool = False, preview: bool = False) -> Forgotten:
-        """Erases what concerns a subject, and says what that was. With `preview`, it only says."""
+    def forget(
+        self, about: str, *, similar: bool = False, preview: bool = False, only: Iterable[str] | None = None
+    ) -> Forgotten:
+        """Erases what concerns a subject, and says what that was. With `preview`, it only says.
+
+        `only` holds the ids of those of a preview's `items` that are to go. Nothing else does, but their replies.
+        """
         about = clean_field(about, "subject to forget")
         self._core.indexer.catch_up(self.id)
         with self._read() if preview else self._write() as shard:
-            matches = find_matches(self._core, shard, about, checked_time(None))
-            records = [*matches.certain.values(), *(matches.similar.values() if similar else ())]
-            forgotten = describe(self._core, shard, records, {} if similar else matches.similar)
-            if records and not preview:
-                erase_records(shard, records)
+            matches = find_matches(self._core, shard, about) if only is None else Matches(chosen(shard, only), {})
+            records, left = (matches.certain | matches.doubtful, {}) if similar else (matches.certain, matches.doubtful)
+            forgotten = describe(self._core, shard, records, left)
+            if not preview:
+                erase_records(self._core, shard, records)
             return forgotten
 
     def erase(self) -> None:
         """Erases everything about the person, and their key. Only a refusal of learning or check-ins is kept."""
         with self._write() as shard:
-            erase_everything(shard)
+            erase_person(self._core, shard, self.id)
 
     def export(self) -> dict[str, Any]:
         """All that is stored about the person, as JSON-ready data."""

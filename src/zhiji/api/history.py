@@ -5,8 +5,7 @@ from datetime import datetime
 from zhiji.api.base import Scoped
 from zhiji.errors import NotFoundError
 from zhiji.memory.episodes import Episode, Timeline
-from zhiji.memory.forgetting import remove_message
-from zhiji.memory.privacy import drop_copies
+from zhiji.memory.removal import remove, with_dependants
 from zhiji.memory.summaries import Summary, conversations, put_summary
 from zhiji.memory.turns import Turn
 from zhiji.pipeline.inputs import checked_id, checked_time
@@ -54,11 +53,6 @@ class History(Scoped):
         """Erases the messages and summary of one conversation, or of all, and says how many. Facts stay."""
         with self._write() as shard:
             episodes = [episode for episode in shard.table(Episode) if session in (None, episode.session)]
-            for episode in reversed(episodes):
-                remove_message(shard, episode)
-            for summary in shard.table(Summary):
-                if session in (None, summary.session):
-                    shard.delete(summary)
-            drop_copies(shard)
-            shard.scrub()
+            summaries = [summary for summary in shard.table(Summary) if session in (None, summary.session)]
+            remove(shard, with_dependants(shard, [*reversed(episodes), *summaries]).values())
         return len(episodes)

@@ -7,8 +7,9 @@ from zhiji.errors import InvalidInputError
 from zhiji.memory.facts import FactIndex, local_day
 from zhiji.memory.merging import end_fact
 from zhiji.memory.people import CLOSE_FAMILY, Contact, relationship_named, resolve
-from zhiji.memory.privacy import remove_fact
+from zhiji.memory.privacy import delete_fact
 from zhiji.memory.profile import public_person
+from zhiji.memory.removal import remove
 from zhiji.pipeline.editing import set_value
 from zhiji.pipeline.inputs import checked_time
 from zhiji.records import Birthday, Person
@@ -85,10 +86,9 @@ class People(Scoped):
     def delete(self, person_id: str) -> None:
         """Erases them and their facts. `user.forget(name)` also erases the messages that mention them."""
         with self._write() as shard:
-            shard.delete(find(shard, Contact, person_id, "person"))
-            for fact in list(shard.view(FactIndex).about(person_id)):
-                remove_fact(shard, fact, erase_words=True)
-            shard.scrub()
+            remove(shard, [find(shard, Contact, person_id, "person")])
+            while fact := next(shard.view(FactIndex).about(person_id), None):
+                delete_fact(self._core.resources, shard, fact)
         self._core.indexer.catch_up(self._user_id)
 
     def birthdays(self, days: int = 30, *, at: datetime | None = None) -> list[Birthday]:

@@ -9,8 +9,8 @@ from zhiji.memory import inference
 from zhiji.memory.facts import Statement, StoredFact
 from zhiji.memory.merging import end_fact
 from zhiji.memory.people import Contact
-from zhiji.memory.privacy import remove_fact, set_private
-from zhiji.memory.profile import attribute_of, public_fact
+from zhiji.memory.privacy import delete_fact, set_private, take_back
+from zhiji.memory.profile import attribute_of, current_facts, last_active, public_fact, shown_fact
 from zhiji.memory.turns import drop_briefs
 from zhiji.pipeline.editing import set_value
 from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time
@@ -69,7 +69,7 @@ class Profile(Scoped):
             if new.id != old.id:
                 end_fact(shard, old, at, new.id)
             if old.private:
-                new = set_private(shard, new, True)
+                new = set_private(self._core.resources, shard, new, True)
             drop_briefs(shard)
             return self._public(shard, new)
 
@@ -83,20 +83,35 @@ class Profile(Scoped):
         """It was never true. What it replaced holds again, and a rejected yes-or-no guess becomes a firm "no"."""
         with self._write() as shard:
             fact = _fact(shard, fact_id)
-            inference.reject(shard, fact, attribute_of(self._core.resources, fact.attribute), checked_time(at))
+            resources = self._core.resources
+            inference.reject(resources, shard, fact, attribute_of(resources, fact.attribute), checked_time(at))
         self._core.indexer.catch_up(self._user_id)
+
+    def undo(self, fact_id: str, message_id: str) -> None:
+        """Takes back what one message added to a fact. If no other has said it, the fact is rejected."""
+        with self._write() as shard:
+            take_back(self._core.resources, shard, _fact(shard, fact_id), message_id)
+        self._core.indexer.catch_up(self._user_id)
+
+    def shareable(self) -> list[Fact]:
+        """The current facts that a model may see: no guess, nothing private, and no word of anything hidden."""
+        resources = self._core.resources
+        with self._read() as shard:
+            facts = current_facts(resources, shard, now := last_active(shard))
+            usable = (fact for fact in facts if fact.is_usable(attribute_of(resources, fact.attribute), now))
+            return [shown_fact(resources, shard, fact) for fact in usable]
 
     def set_private(self, fact_id: str, private: bool = True) -> Fact:
         """A private fact is listed, but its words reach no brief, recall, summary or hidden model call."""
         with self._write() as shard:
-            fact = self._public(shard, set_private(shard, _fact(shard, fact_id), private))
+            fact = self._public(shard, set_private(self._core.resources, shard, _fact(shard, fact_id), private))
         self._core.indexer.catch_up(self._user_id)
         return fact
 
     def delete(self, fact_id: str) -> None:
-        """Erases the fact, and cuts its quote out of the stored messages."""
+        """Erases the fact with its earlier edits, and cuts its quote out of the stored messages."""
         with self._write() as shard:
-            remove_fact(shard, _fact(shard, fact_id), erase_words=True)
+            delete_fact(self._core.resources, shard, _fact(shard, fact_id))
         self._core.indexer.catch_up(self._user_id)
 
     def history(self, fact_id: str) -> list[Fact]:

@@ -1,16 +1,17 @@
 """Taking in what was stored elsewhere. Each `at` is when it was true there, and nothing newer is replaced."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any
 
 from zhiji.api.base import Scoped
 from zhiji.companion.interests import stance_on
 from zhiji.memory.preferences import set_preferences
-from zhiji.memory.privacy import Refused
+from zhiji.memory.tombstones import mark_imported, was_imported
 from zhiji.pipeline.editing import typed_value
 from zhiji.pipeline.indexing import Progress
-from zhiji.pipeline.paraphrases import add_paraphrase, store_inferred, taken
+from zhiji.pipeline.paraphrases import add_paraphrase, store_inferred
 from zhiji.pipeline.restoring import Restored, restore
 from zhiji.records import USABLE_CONFIDENCE
 from zhiji.understand.claims import Claim
@@ -18,10 +19,9 @@ from zhiji.understand.preferences import parse_preference, preference_meant
 
 
 class Transfer(Scoped):
-    def require_learning(self) -> None:
-        """Raises `NotLearningError` now, before a long read that could store nothing."""
-        with self._read() as shard:
-            self._core.require_learning(shard)
+    def importing(self) -> AbstractContextManager[None]:
+        """Raises `NotLearningError` before a long read that could store nothing. Erasing stops what runs inside."""
+        return self._core.importing(self._user_id)
 
     def restore(self, export: Mapping[str, Any], progress: Progress | None = None) -> Restored:
         """Takes what `user.export()` gave."""
@@ -58,8 +58,8 @@ class Transfer(Scoped):
 
     def has_taken(self, text: str) -> bool:
         with self._read() as shard:
-            return taken(shard, text).id in shard.table(Refused)
+            return was_imported(shard, text)
 
     def mark_taken(self, text: str) -> None:
         with self._learning() as shard:
-            shard.put(taken(shard, text))
+            mark_imported(shard, text)

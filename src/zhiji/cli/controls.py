@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ import typer
 from zhiji.cli.facts import fact_line
 from zhiji.cli.options import OWNER, Json, Store, UserId, Yes, agrees, confirm, open_user
 from zhiji.cli.output import as_json_text, note, report, say
-from zhiji.records import Forgotten
+from zhiji.records import Forgotten, Match
 
 app = typer.Typer()
 
@@ -32,7 +33,7 @@ def forget(
 ) -> None:
     """Erase what concerns a subject.
 
-    It shows the matches and asks first when they are many or loose. Loose ones need a yes, or --similar --yes.
+    It shows the matches and asks first when they are many or loose. Each loose one needs a yes, or --similar --yes.
     """
     with open_user(store, user) as person:
         found = person.forget(about, similar=similar, preview=True)
@@ -45,8 +46,9 @@ def forget(
         if needs_consent or offers_similar:
             note(_describe("Would erase", found))
         confirm("Erase these for good?", not needs_consent)
-        similar = similar or (offers_similar and agrees("Also erase those that only resemble it?"))
-        erased = person.forget(about, similar=similar)
+        only = [item.id for item in found.items if item.certain or (offers_similar and _is_chosen(item))]
+        erased = person.forget(about, only=only)
+        erased = erased if offers_similar else replace(erased, similar=found.similar)
     report(erased, _describe("Erased", erased), as_json)
 
 
@@ -92,6 +94,10 @@ def export(
     with open(output, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
         file.write(f"{text}\n")
     note(f"Wrote {output}. It is not encrypted.")
+
+
+def _is_chosen(item: Match) -> bool:
+    return agrees(f"Also erase this {item.kind}?{_sample([item.text])[0]}")
 
 
 def _describe(verb: str, forgotten: Forgotten) -> str:

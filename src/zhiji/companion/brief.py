@@ -29,7 +29,8 @@ def as_line(text: str) -> str:
 def render(macros: Any, cues: Sequence[Cue], budget: int) -> tuple[str, tuple[BriefPart, ...]]:
     """Required cues are paid for first; the rest are taken in order while they fit."""
     parts = [
-        BriefPart(cue.section, as_line(getattr(macros, cue.section)(**cue.data)), cue.why, cue.ref) for cue in cues
+        BriefPart(cue.section, cue.text or as_line(getattr(macros, cue.section)(**cue.data)), cue.why, cue.ref)
+        for cue in cues
     ]
     costs = [estimate_tokens(part.text) + _LINE_TOKENS for part in parts]
     spare = budget - _LAYOUT_TOKENS - sum(cost for cue, cost in zip(cues, costs, strict=True) if cue.required)

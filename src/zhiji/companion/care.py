@@ -50,7 +50,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
             held = f"Its score is below {rules.minimum:g}."
         if not held:
             openings = occasions(scene, name, topic, requested=requested)
-            opening = next((one for one in openings if not is_avoided(scene, one.text)), None)
+            opening = next((one for one in openings if scene.may_raise(one) and not is_avoided(scene, one.text)), None)
             held = None if opening else "Nothing that is known calls for it."
         found.append(Candidate(TopicScore(name, score, parts, held), opening))
     return sorted(found, key=lambda candidate: (candidate.opening is None, -candidate.score.score))

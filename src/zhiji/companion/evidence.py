@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from zhiji.companion.situation import Cue, Situation
-from zhiji.memory.episodes import Episode
+from zhiji.memory.covering import shown_label
+from zhiji.memory.episodes import WITHHELD, Episode
 from zhiji.memory.facts import FactIndex, StoredFact
-from zhiji.memory.people import CLOSE_FAMILY, Contact, label_of
-from zhiji.memory.privacy import without_private
-from zhiji.memory.profile import attribute_of
+from zhiji.memory.people import CLOSE_FAMILY, Contact
+from zhiji.memory.profile import attribute_of, shown_fact
 from zhiji.memory.recall.relevance import related
 from zhiji.memory.recall.searching import search
 from zhiji.memory.recall.wording import terms_of
@@ -40,20 +40,20 @@ def safety_cues(situation: Situation) -> list[Cue]:
     ]
 
 
-def fact_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
+def fact_cues(situation: Situation, given: set[str | None]) -> list[Cue]:
     cues = []
     for why, facts in _candidates(situation):
         for fact in _usable(situation, facts):
-            if fact.id not in shown:
-                shown = shown | {fact.id}
+            if fact.id not in given:
+                given = given | {fact.id}
                 cues.append(_fact_cue(situation, fact, why))
     return cues
 
 
-def episode_cues(situation: Situation, shown: set[str | None]) -> list[Cue]:
+def episode_cues(situation: Situation, given: set[str | None]) -> list[Cue]:
     if len(situation.shard.table(Episode)) <= (situation.episode is not None):
         return []  # Their first message needs no index.
-    facts = [fact for fact_id in shown if (fact := situation.shard.table(StoredFact).get(fact_id))]
+    facts = [fact for fact_id in given if (fact := situation.shard.table(StoredFact).get(fact_id))]
     hits = search(
         situation.resources,
         situation.shard,
@@ -103,7 +103,7 @@ def _candidates(situation: Situation) -> Iterator[tuple[str, list[StoredFact]]]:
     shard, reading = situation.shard, situation.reading
     index, opening = shard.view(FactIndex), reading.passage.folded[:_SCANNED_CHARACTERS]
     yield "What to call them.", index.standing(None, "nickname") + index.standing(None, "name")
-    if situation.outcome and situation.outcome.name == Action.SHOW:
+    if situation.did(Action.SHOW):
         for kind in Kind:
             facts = [f for f in shard.table(StoredFact) if attribute_of(situation.resources, f.attribute).kind == kind]
             yield "They asked what is known.", _usable(situation, facts)[:_MOST_FACTS_ON_REQUEST]
@@ -146,13 +146,11 @@ def _is_mentioned(situation: Situation, contact: Contact, folded: str) -> bool:
 def _fact_cue(situation: Situation, fact: StoredFact, why: str, section: str = "fact", required: bool = False) -> Cue:
     attribute = attribute_of(situation.resources, fact.attribute)
     contact = situation.shard.table(Contact).get(fact.person_id)
-    relationship = label_of(contact, relationships(situation.resources), situation.language) if contact else ""
-    value, quote = (excerpt(text, _QUOTE_CHARACTERS) for text in (fact.value, fact.said.quote))
-    if not required:  # Another fact's private words may stand in this one's, but an allergy stays whole.
-        value = without_private(situation.shard, value)
-    quote = without_private(situation.shard, quote)
+    relationship = shown_label(situation.resources, situation.shard, contact, situation.language) if contact else ""
+    shown = shown_fact(situation.resources, situation.shard, fact)
+    value, quote = excerpt(shown.value, _QUOTE_CHARACTERS), excerpt(shown.quote, _QUOTE_CHARACTERS)
     data = {
-        "who": " ".join(filter(None, [relationship, contact.name])) if contact else "",
+        "who": " ".join(filter(None, [relationship, contact.name])) or WITHHELD if contact else "",
         "label": attribute.zh if situation.language == "zh" else attribute.en,
         "value": value,
         "quote": quote if fact.source == Source.STATED else "",

@@ -40,7 +40,7 @@ def needs_focus(situation: Situation) -> bool:
         return False
     if setting == "always":
         return True
-    if situation.outcome or situation.moment in SMALL_TALK:
+    if situation.outcomes or situation.moment in SMALL_TALK:
         return False
     is_emotional = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
     if is_emotional or mood.strain or mood.concern or situation.moment == Moment.PERSONAL:

@@ -3,7 +3,7 @@
 import calendar
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from typing import Any, ClassVar
@@ -34,6 +34,9 @@ class Supplied(Record, frozen=True, kw_only=True):
 
     item: FreshItem
     at: datetime
+
+    def words(self) -> Iterable[str]:
+        return (self.item.title,)
 
 
 def supply(shard: Shard, items: list[FreshItem], at: datetime) -> None:

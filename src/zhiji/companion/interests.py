@@ -5,17 +5,18 @@ whatever was learnt from it goes too.
 """
 
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from zhiji.companion.situation import Scene
+from zhiji.memory.covering import to_withhold
 from zhiji.memory.episodes import Episode
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.records import Category, Engagement, Interest
 from zhiji.resources import Resources
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard, refs
 from zhiji.understand.reactions import Reaction
 from zhiji.understand.text import fold, mentions
 from zhiji.understand.topics import topic_bank
@@ -50,6 +51,14 @@ class Touch(Record, frozen=True, kw_only=True):
     style: str | None = None
     angle: str | None = None
 
+    def words(self) -> Iterable[str]:
+        return (self.key,)
+
+    def sources(self) -> Iterable[Ref]:
+        """A brush-off is a refusal, which outlives the clearing of its conversation."""
+        messages = () if self.reaction == Reaction.BRUSH_OFF else (self.message_id, self.opener_id)
+        return [*refs(Episode, *messages), *refs(StoredFact, self.fact_id)]
+
 
 class Stance(Record, frozen=True, kw_only=True):
     """What was set by hand or imported, and bans. `score` takes the place of whatever was learnt before `at`."""
@@ -65,6 +74,13 @@ class Stance(Record, frozen=True, kw_only=True):
     banned: bool = False
     retry_after: date | None = None
     allowed_at: datetime | None = None  # brush-offs before this no longer rest it
+
+    def words(self) -> Iterable[str]:
+        return (self.topic, *(entry.note for entry in self.history if entry.note))
+
+    def remains(self) -> Self | None:
+        """Forgetting a subject is no reason to start raising it."""
+        return type(self)(id=self.id, topic=self.topic, at=self.at, banned=True) if self.banned else None
 
 
 def _time(touch: Touch) -> datetime:
@@ -125,7 +141,9 @@ def stance_on(resources: Resources, shard: Shard, topic: str, at: datetime) -> S
 
 
 def is_avoided(scene: Scene, text: str) -> bool:
-    """Whether a text touches on something that they have banned."""
+    """Whether a text touches on something that they have banned or made private."""
+    if to_withhold(scene.shard, text):
+        return True
     bans = [fold(stance.topic) for stance in scene.shard.table(Stance) if stance.banned]
     if not bans:
         return False

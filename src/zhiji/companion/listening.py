@@ -53,7 +53,7 @@ def listen(situation: Situation) -> list[Cue]:
     question = _question_before(situation, episode)
     if (ban := read_ban(resources, passage)) is not None:
         return cues + _ban(situation, ban, question)
-    if question and not situation.reading.mood.crisis and not situation.outcome:
+    if question and not situation.reading.mood.crisis and not situation.outcomes:
         cues += _answer(situation, question, episode, is_put_off=rebuffed or busy is not None)
     notice_interests(resources, shard, episode, situation.reading, situation.learnt, question.key if question else None)
     if not is_low(situation.reading.mood):  # A painful birthday is no cue to ask for theirs, even later.
@@ -183,4 +183,4 @@ def _settle_guess(situation: Situation, fact_id: str, verdict: bool | None) -> N
     if verdict:
         inference.confirm(shard, fact, attribute)
     else:
-        inference.reject(shard, fact, attribute, situation.at)
+        inference.reject(situation.resources, shard, fact, attribute, situation.at)

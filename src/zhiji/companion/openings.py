@@ -32,10 +32,10 @@ _QUESTION_CHARACTERS = 70
 
 def company_cues(situation: Situation) -> list[Cue]:
     """Nothing for a task: there the brief is evidence alone."""
-    is_requested = situation.outcome is not None and situation.outcome.name == Action.COMPANY
+    is_requested = situation.did(Action.COMPANY)
     if situation.episode is None:
         return []
-    if not is_requested and (situation.outcome or situation.moment == Moment.FAREWELL or _task(situation).is_now):
+    if not is_requested and (situation.outcomes or situation.moment == Moment.FAREWELL or _task(situation).is_now):
         return []
     opening = _opening(situation, is_requested=is_requested)
     cues = []
@@ -95,7 +95,9 @@ def _opening(situation: Situation, *, is_requested: bool) -> Opening | None:
     if not is_requested and not _is_a_good_time(situation):
         return None
     for source in _sources(situation, is_requested=is_requested):
-        openings = [opening for opening in source(situation) if not is_avoided(situation, opening.text)]
+        openings = [
+            one for one in source(situation) if situation.may_raise(one) and not is_avoided(situation, one.text)
+        ]
         if openings:
             return min(openings, key=lambda opening: _last_offered(situation, opening))
     return None

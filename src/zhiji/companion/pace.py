@@ -1,6 +1,6 @@
 """The limits on writing first. No score and no model can lift them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import ClassVar, NamedTuple
@@ -12,10 +12,12 @@ from zhiji.memory.facts import StoredFact, zone_name
 from zhiji.memory.turns import latest_turn
 from zhiji.records import Role
 from zhiji.settings import Settings
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard, refs
 from zhiji.understand.busy import Busy
+from zhiji.zones import is_misdated
 
 MOST_A_DAY = 3
+CHECKIN_SETTINGS = ("quiet_from", "quiet_until", "daily_limit")
 AFTER_A_REBUFF = timedelta(hours=4)
 # A message that comes later than this is a new conversation, not an answer.
 ANSWER_WINDOW = timedelta(hours=12)
@@ -61,6 +63,9 @@ class Sent(Record, frozen=True, kw_only=True):
     fact_id: str | None = None
     delivered: bool = False
 
+    def sources(self) -> Iterable[Ref]:
+        return refs(Episode, self.id)
+
 
 class Hold(NamedTuple):
     """`until` is None when only the person can lift it."""
@@ -70,15 +75,19 @@ class Hold(NamedTuple):
 
 
 def is_wanted(shard: Shard, settings: Settings) -> bool:
-    choice = shard.state(Controls).checkins
-    return settings.checkins if choice is None else choice
+    return shard.state(Controls).wants_checkins(settings)
 
 
 def last_heard(shard: Shard, at: datetime) -> datetime | None:
     """A turn counts even when its message was not stored."""
     recent = islice(shard.view(Timeline).before(at), _RECENT_MESSAGES)
-    stored, turn = next((episode.at for episode in recent if episode.role == Role.USER), None), latest_turn(shard)
-    return max(filter(None, [stored, turn.at if turn else None]), default=None)
+    stored = next((episode.at for episode in recent if episode.role == Role.USER), None)
+    return max(filter(None, [stored, _last_turn_at(shard, at)]), default=None)
+
+
+def _last_turn_at(shard: Shard, at: datetime) -> datetime | None:
+    turn = latest_turn(shard)
+    return turn.at if turn and not is_misdated(turn.at, at) else None
 
 
 def sent_today(scene: Scene) -> int:
@@ -171,8 +180,8 @@ def _disturbances(scene: Scene) -> Iterator[tuple[str, datetime]]:
 
 def _budget(scene: Scene) -> Iterator[tuple[str, datetime]]:
     shard, pace = scene.shard, scene.shard.state(Pace)
-    turn = latest_turn(shard)
-    if active := [episode.at for episode in shard.view(Timeline).episodes[-1:]] + ([turn.at] if turn else []):
+    latest = shard.view(Timeline).latest_so_far(scene.at)
+    if active := list(filter(None, [latest.at if latest else None, _last_turn_at(shard, scene.at)])):
         yield "A conversation is under way.", max(active) + CONVERSATION_GAP
     if sent_today(scene) >= pace.allowance:
         yield "Today's allowance is used.", datetime.combine(scene.now.date() + _DAY, time(), scene.zone)

@@ -6,9 +6,10 @@ from zhiji.companion.helplines import helplines
 from zhiji.companion.openings import company_cues, note_task
 from zhiji.companion.raised import note_offered
 from zhiji.companion.situation import Cue, Situation
-from zhiji.memory.controls import Asked, Controls, Question, set_controls
+from zhiji.memory.controls import Controls, Question, set_controls
 from zhiji.memory.facts import zone_name
 from zhiji.records import Focus, Mood, Valence
+from zhiji.understand.answers import Asked
 from zhiji.zones import parse_zone
 
 
@@ -16,9 +17,9 @@ def plan(situation: Situation, heard: list[Cue]) -> list[Cue]:
     """It changes nothing. `heard` is what came of listening to the message."""
     mood, settings = situation.reading.mood, situation.settings
     cues = [*_risk_cues(situation), *safety_cues(situation)]
-    if situation.outcome:
-        outcome = situation.outcome
-        cues.append(Cue("control", "They asked for this.", {"name": outcome.name, **outcome.details}, required=True))
+    for outcome in situation.outcomes:
+        data = {"name": outcome.name, **outcome.details}
+        cues.append(Cue("control", "They asked for this.", data, required=True, text=outcome.text))
     if settings.persona:
         cues.append(Cue("persona", "The operator's persona.", {"text": settings.persona}, required=True))
     if situation.preferences:
@@ -27,8 +28,8 @@ def plan(situation: Situation, heard: list[Cue]) -> list[Cue]:
         cues += _mood_cues(mood, quotable=situation.episode is not None)
         cues += [*_standing_cues(situation), *heard]
     cues.append(Cue("guidance", "Always given.", {"now": situation.at.astimezone(situation.zone)}, required=True))
-    if situation.outcome and situation.outcome.unstored:
-        return cues  # Recall would bring up the very things that they want gone.
+    if any(outcome.is_discreet for outcome in situation.outcomes):
+        return cues
     cues += fact_cues(situation, {cue.ref for cue in cues})
     if mood.crisis:
         return cues
@@ -92,7 +93,7 @@ def _mood_cues(mood: Mood, *, quotable: bool) -> list[Cue]:
 def _standing_cues(situation: Situation) -> list[Cue]:
     """Whether they are being remembered, which the model must not misstate."""
     controls = situation.shard.state(Controls)
-    if situation.outcome and situation.outcome.name not in ("show", "company"):
+    if any(outcome.name not in ("show", "company") for outcome in situation.outcomes):
         return []
     if controls.is_learning(situation.settings):
         if controls.introduced:

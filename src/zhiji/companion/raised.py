@@ -1,12 +1,15 @@
 """What the assistant has raised with a person, and what became of it."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar
 
-from zhiji.storage.shard import Record, Shard
+from zhiji.memory.episodes import Episode
+from zhiji.memory.facts import StoredFact
+from zhiji.storage.shard import Record, Ref, Shard, refs
 
 _LATEST = "latest"
 _KEPT_WORDINGS = 12
@@ -64,6 +67,12 @@ class Awaited(Record, frozen=True, kw_only=True):
     style: str | None = None
     angle: str | None = None
     message_id: str | None = None
+
+    def words(self) -> Iterable[str]:
+        return (self.key,) if self.purpose == Purpose.TOPIC else ()
+
+    def sources(self) -> Iterable[Ref]:
+        return [*refs(StoredFact, self.fact_id), *refs(Episode, self.message_id)]
 
 
 class Rapport(Record, frozen=True, kw_only=True):

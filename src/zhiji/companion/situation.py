@@ -22,7 +22,9 @@ class Outcome:
 
     name: str
     details: dict[str, Any] = field(default_factory=dict)
-    unstored: bool = False  # the message names what is to be forgotten, so neither it nor its reply is kept
+    unstored: bool = False  # neither the message nor its reply is kept
+    is_discreet: bool = False  # nothing is recalled, since that would bring up the very things that they want gone
+    text: str | None = None  # how it was worded the first time, for a request that is repeated
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,11 @@ class Scene:
     def may_use(self, fact: StoredFact | None) -> bool:
         return fact is not None and fact.is_usable(attribute_of(self.resources, fact.attribute), self.at)
 
+    def may_raise(self, opening: Opening) -> bool:
+        """Its text quotes its fact, which may hold the words of a removed one."""
+        fact = self.shard.table(StoredFact).get(opening.fact_id)
+        return fact is None or not fact.withheld
+
     def usable(self, *attributes: str, person_id: str | None = None) -> list[StoredFact]:
         index = self.shard.view(FactIndex)
         return [fact for name in attributes for fact in index.standing(person_id, name) if self.may_use(fact)]
@@ -60,10 +67,13 @@ class Situation(Scene):
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
     preferences: dict[str, str]
-    outcome: Outcome | None
+    outcomes: list[Outcome]
     episode: Episode | None  # None when the message is not stored
     learnt: list[StoredFact]
     checkin: Episode | None  # one that the message may be answering
+
+    def did(self, name: str) -> bool:
+        return any(outcome.name == name for outcome in self.outcomes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,3 +86,4 @@ class Cue:
     ref: str | None = None
     required: bool = False  # kept even when the budget is spent
     opening: Opening | None = None
+    text: str | None = None  # its wording, where an earlier brief has settled that

@@ -21,6 +21,7 @@ you answer, and use the brief that it returns. What Zhiji returns is evidence ab
 to you. Use it only where it helps, do not recite it, and invent no memories. Call `forget` only when they ask."""
 
 _MOST_FACTS = 200
+_ITEM_CHARACTERS = 200
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _ERASES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -56,13 +57,12 @@ class _Tools:
         ] = "",
         session: Annotated[str, Field(description="Any name for this conversation.")] = "",
     ) -> Json:
-        """Call this on every message from the person, before you answer. It learns from the message, follows what
-        they ask of their memory, and returns a brief: their mood, what you know that matters now, and how they like
-        to be answered."""
+        """Call this on every message from the person, before you answer. It learns from the message and returns a
+        brief: their mood, what you know that matters now, and how they like to be answered. It erases nothing."""
         with self._person(call) as user:
             if previous_reply:
                 _record_late(user, previous_reply, session)
-            return {"brief": user.turn(message, session=session).text}
+            return {"brief": user.turn(message, session=session, may_erase=False).text}
 
     def recall(
         self,
@@ -104,11 +104,17 @@ class _Tools:
     def people(self, call: Call) -> Json:
         """The person's family, friends and colleagues, closest first, with what is known about each."""
         with self._person(call) as user:
-            facts, hidden = _usable(user), {fact.person_id for fact in user.facts() if fact.private}
+            facts, private = _usable(user), [fact for fact in user.facts() if fact.private]
+            hidden = {fact.person_id for fact in private}
+            unlabelled = {fact.person_id for fact in private if fact.attribute == "relationship"}
             everyone = [(one, [_fact(f) for f in facts if f.person_id == one.id]) for one in user.people.all()]
         return {
             "people": [
-                {"name": one.name, "relationship": one.relationship, "facts": about[:_MOST_FACTS]}
+                {
+                    "name": one.name,
+                    "relationship": None if one.id in unlabelled else one.relationship,
+                    "facts": about[:_MOST_FACTS],
+                }
                 for one, about in everyone
                 if about or one.id not in hidden
             ]
@@ -135,18 +141,37 @@ class _Tools:
         return {"check_in": due and {"text": due.text, "topic": due.topic}}
 
     def preview_forget(self, call: Call, about: Annotated[str, Field(description="As for `forget`.")]) -> Json:
-        """Say what `forget` would erase, and erase nothing."""
+        """List what `forget` would erase, and erase nothing. Items that are not `certain` go only by their ids."""
         return self._forget(call, about, preview=True)
 
-    def forget(self, call: Call, about: Annotated[str, Field(description="A subject, a name or a few words.")]) -> Json:
+    def forget(
+        self,
+        call: Call,
+        about: Annotated[str, Field(description="A subject, a name or a few words.")],
+        only: Annotated[
+            list[str] | None, Field(description="The ids, from a preview, of the items that they chose.")
+        ] = None,
+    ) -> Json:
         """Erase for good every fact and message about a subject. Call it only when the person asks for that."""
-        return self._forget(call, about, preview=False)
+        return self._forget(call, about, preview=False, only=only)
 
-    def _forget(self, call: Call, about: str, *, preview: bool) -> Json:
+    def _forget(self, call: Call, about: str, *, preview: bool, only: list[str] | None = None) -> Json:
         with self._person(call) as user:
-            gone = user.forget(about, preview=preview)
-        examples = [fact.value for fact in gone.facts if not fact.private][:_MOST_FACTS]
-        return {"facts": len(gone.facts), "messages": len(gone.messages), "other": gone.other, "examples": examples}
+            shareable = {fact.id: fact.value for fact in user.profile.shareable()}
+            gone = user.forget(about, preview=preview, only=only)
+        examples = [shareable[fact.id] for fact in gone.facts if fact.id in shareable][:_MOST_FACTS]
+        items = [
+            {
+                "id": item.id,
+                "kind": item.kind,
+                "certain": item.certain,
+                "text": None if item.hidden else item.text[:_ITEM_CHARACTERS],
+            }
+            for item in gone.items
+            if preview or not item.certain
+        ]
+        counts = {"facts": len(gone.facts), "messages": len(gone.messages), "other": gone.other}
+        return counts | {"examples": examples, "items": items[:_MOST_FACTS]}
 
     @contextmanager
     def _person(self, call: Call) -> Iterator[User]:
@@ -165,8 +190,8 @@ def _record_late(user: User, reply: str, session: str) -> None:
 
 def _usable(user: User) -> list[Fact]:
     """A model sees neither private facts nor guesses."""
-    facts = [fact for fact in reversed(user.facts()) if not fact.private and not fact.needs_confirmation]
-    return sorted(facts, key=lambda fact: fact.kind != Kind.CONSTRAINT)
+    newest_first = user.profile.shareable()[::-1]
+    return sorted(newest_first, key=lambda fact: fact.kind != Kind.CONSTRAINT)
 
 
 def _fact(fact: Fact) -> Json:

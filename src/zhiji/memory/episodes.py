@@ -1,5 +1,6 @@
 """Stored messages, and their order in time."""
 
+import re
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -8,8 +9,9 @@ from typing import ClassVar
 
 from zhiji.memory.recall.trace import Trace
 from zhiji.records import Emotion, Message, Mood, Role
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard, refs
 from zhiji.understand.text import fold
+from zhiji.zones import is_misdated
 
 CONVERSATION_GAP = timedelta(minutes=30)
 WITHHELD = "…"
@@ -17,7 +19,10 @@ WITHHELD = "…"
 
 def covered(text: str, stretches: Iterable[str]) -> str:
     for stretch in stretches:
-        text = text.replace(stretch, WITHHELD)
+        if stretch == text:
+            return WITHHELD
+        before, after = (edge.isascii() and edge.isalnum() for edge in (stretch[:1], stretch[-1:]))
+        text = re.sub("(?<![A-Za-z0-9])" * before + re.escape(stretch) + "(?![A-Za-z0-9])" * after, WITHHELD, text)
     return text
 
 
@@ -30,12 +35,24 @@ class Episode(Record, frozen=True, kw_only=True):
     session: str
     order: int = 0  # breaks ties between messages with the same time
     name: str | None = None
+    reply_to: str | None = None  # the id of the message that a reply answers
+    fact_id: str | None = None  # the fact that a check-in raises
     feeling: Mood | None = None  # None when there was nothing to read
     request: str | None = None  # the fingerprint of the client request that brought it
     trace: Trace | None = None
     withheld: tuple[str, ...] = ()  # stretches that private or rejected facts keep out of recall
     outdated: bool = False
     states_fact: bool = False
+
+    def words(self) -> Iterable[str]:
+        return (self.text,)
+
+    def sources(self) -> Iterable[Ref]:
+        return [*refs(Episode, self.reply_to), *([("facts", self.fact_id)] if self.fact_id else [])]
+
+    @property
+    def is_assistant(self) -> bool:
+        return self.role == Role.ASSISTANT
 
     @property
     def mood(self) -> Emotion:
@@ -55,11 +72,14 @@ class Unread(Record, frozen=True, kw_only=True):
 
     KIND: ClassVar[str] = "unread"
 
+    def sources(self) -> Iterable[Ref]:
+        return refs(Episode, self.id)
 
-def rewrite(shard: Shard, episode: Episode, **changes: object) -> None:
+
+def rewrite(shard: Shard, episode: Episode, **changes: object) -> Episode:
     """Changes what a message shows. Its trace is of the old text, so it leaves recall until it is read again."""
-    shard.update(episode, trace=None, **changes)
     shard.put(Unread(id=episode.id))
+    return shard.update(episode, trace=None, **changes)
 
 
 def time_order(episode: Episode) -> tuple[datetime, int]:
@@ -117,7 +137,13 @@ class Timeline:
         return (row[index] for index in range(bisect_right(row, time_order(episode), key=time_order), len(row)))
 
     def replies_to(self, episode: Episode) -> list[Episode]:
-        return list(takewhile(lambda later: later.role != episode.role, self.after(episode)))
+        """Those that follow it directly. A reply from the first format names no message, so its place decides."""
+        following = takewhile(lambda later: later.is_assistant, () if episode.is_assistant else self.after(episode))
+        return [reply for reply in following if reply.reply_to in (None, episode.id)]
+
+    def latest_so_far(self, at: datetime) -> Episode | None:
+        """The latest, leaving out any that a wrong clock has dated in the future."""
+        return next((episode for episode in reversed(self.episodes) if not is_misdated(episode.at, at)), None)
 
     def session_at(self, at: datetime) -> str:
         """The conversation under way, or a new one after thirty minutes' silence."""

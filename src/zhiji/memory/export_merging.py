@@ -5,15 +5,18 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from zhiji.memory.controls import Controls
+from zhiji.memory.covering import to_withhold
 from zhiji.memory.episodes import Episode, Timeline
 from zhiji.memory.facts import FactIndex, StoredFact
-from zhiji.memory.forgetting import Erased, erased_fact_id, erased_message_id, said_in, with_dependants
+from zhiji.memory.forgetting import said_in, with_sources
 from zhiji.memory.merging import merge, withdraw
 from zhiji.memory.people import Contact, resolve
 from zhiji.memory.preferences import ReplyPreferences, set_preferences
-from zhiji.memory.privacy import Refused, is_refused, remove_fact, set_private, to_withhold
+from zhiji.memory.privacy import delete_fact, set_private
 from zhiji.memory.profile import attribute_of
+from zhiji.memory.removal import remove
 from zhiji.memory.summaries import drop_summaries
+from zhiji.memory.tombstones import Erased, FormerSalt, Refused, is_buried, is_refused
 from zhiji.memory.turns import Turn
 from zhiji.records import Source
 from zhiji.resources import Resources
@@ -22,14 +25,15 @@ from zhiji.storage.store import WasDeleted
 from zhiji.understand.claims import Someone, relationships
 
 # Merged by name below, or, like controls and the latest turns, only meaningful where they were made.
-_NOT_COPIED = (Episode, StoredFact, Contact, ReplyPreferences, Controls, Turn, Salt)
+_NOT_COPIED = (Episode, StoredFact, Contact, ReplyPreferences, Controls, Turn, Salt, Erased, Refused)
 
 
 def merge_export(
     resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted, rekey: Callable[[Record], Record]
 ) -> None:
     """`saved` holds the export, and is used up. `rekey` gives a record the id that it would have here."""
-    _drop_what_was_removed(shard, saved, was_deleted)
+    tombstones = [*saved.table(Erased), *saved.table(Refused)]
+    _drop_what_was_removed(resources, shard, saved, was_deleted)
     message_ids = _merge_messages(shard, saved)
     person_ids = {contact.id: _merge_contact(resources, shard, contact) for contact in saved.table(Contact)}
     for fact in sorted(saved.table(StoredFact), key=lambda fact: fact.said.at):
@@ -40,31 +44,28 @@ def merge_export(
     for name, said in saved.state(ReplyPreferences).by_name.items():
         set_preferences(shard, {name: said.value}, said.said_at)
     for kind in Record.KINDS.values():
-        # Under another salt, the fingerprints of what was removed match nothing.
-        if kind not in _NOT_COPIED and (kind not in (Erased, Refused) or saved.salt == shard.salt):
-            for record in saved.table(kind):
-                _copy(shard, rekey(record), was_deleted)
+        for record in saved.table(kind) if kind not in _NOT_COPIED else ():
+            _copy(shard, rekey(record), was_deleted)
+    for tombstone in tombstones:
+        _copy(shard, tombstone, was_deleted)
+    if tombstones and saved.salt != shard.salt:
+        shard.put(FormerSalt(id=shard.fingerprint(saved.salt.hex()), value=saved.salt))
 
 
-def _drop_what_was_removed(shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
+def _drop_what_was_removed(resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
     """Does to the export what the person has since done to their own memory."""
-    erased, facts = shard.table(Erased), list(saved.table(StoredFact))
-    messages = {
-        episode.id
-        for episode in saved.table(Episode)
-        if erased_message_id(shard, episode.role, episode.text) in erased and episode.id not in shard.table(Episode)
-    }
-    forgotten = [*said_in(saved, messages), *(fact for fact in facts if erased_fact_id(shard, fact.id) in erased)]
+    facts, here = list(saved.table(StoredFact)), shard.table(Episode)
+    messages = {episode.id for episode in saved.table(Episode) if episode.id not in here and is_buried(shard, episode)}
+    forgotten = [*said_in(saved, messages), *(fact for fact in facts if is_buried(shard, fact))]
     cleared = [episode for episode in saved.table(Episode) if was_deleted(shard, episode)]
-    for record in (*with_dependants(saved, forgotten).values(), *cleared):
-        saved.delete(record)
-        if isinstance(record, Episode):
-            drop_summaries(saved, record)
+    if gone := [*with_sources(saved, forgotten).values(), *cleared]:
+        remove(saved, gone)
     for fact in saved.table(StoredFact):
-        is_unwanted = any(is_refused(shard, fact.attribute, said.quote) for said in fact.statements)
+        is_unwanted = all(is_refused(shard, fact.attribute, said.quote, said.at) for said in fact.statements)
         if was_deleted(shard, fact) or (is_unwanted and fact.id not in shard.table(StoredFact)):
-            remove_fact(saved, fact, erase_words=True)
-        elif kept := tuple(said for said in fact.statements if said.message_id not in messages):
+            delete_fact(resources, saved, fact)
+    for fact in saved.table(StoredFact):
+        if kept := tuple(said for said in fact.statements if said.message_id not in messages):
             saved.update(fact, statements=kept)
     emptied = {fact.person_id for fact in facts} - {fact.person_id for fact in saved.table(StoredFact)}
     for contact in saved.table(Contact):
@@ -81,7 +82,9 @@ def _merge_messages(shard: Shard, saved: Shard) -> dict[str, str]:
         ids[episode.id] = known.get((episode.at, episode.role, episode.text), episode.id)
         if ids[episode.id] not in shard.table(Episode):
             withheld = to_withhold(shard, episode.text, episode.withheld)
-            shard.put(replace(episode, withheld=withheld, order=timeline.next_order))
+            shard.put(
+                replace(episode, withheld=withheld, order=timeline.next_order, reply_to=ids.get(episode.reply_to or ""))
+            )
             if withheld != episode.withheld:
                 drop_summaries(saved, episode)
     return ids
@@ -114,7 +117,7 @@ def _merge_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
     if stored := shard.table(StoredFact).get(fact.id):
         shard.update(stored, source=fact.source)
     for same in shard.view(FactIndex).with_value(fact.person_id, fact.attribute, fact.key) if fact.private else ():
-        set_private(shard, same, True)
+        set_private(resources, shard, same, True)
 
 
 def _copy(shard: Shard, record: Record, was_deleted: WasDeleted) -> None:

@@ -17,7 +17,7 @@ def as_data(record: Record) -> dict[str, Any]:
 
 
 def export_records(shard: Shard) -> dict[str, list[dict[str, Any]]]:
-    tables = {name: list(shard.table(kind)) for name, kind in sorted(Record.KINDS.items())}
+    tables = {name: list(shard.table(kind)) for name, kind in sorted(Record.KINDS.items()) if kind.IS_PERSONAL}
     if any(tables.values()):
         tables[Salt.KIND] = [Salt(value=shard.salt)]
     return {name: [as_data(record) for record in records] for name, records in tables.items() if records}

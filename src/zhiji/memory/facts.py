@@ -1,9 +1,10 @@
 """Stored facts, and the indexes over them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
 from typing import ClassVar
+from zlib import crc32
 
 import msgspec
 
@@ -11,18 +12,24 @@ from zhiji.memory.recall.trace import Trace
 from zhiji.memory.recall.traces import TraceIndex
 from zhiji.records import USABLE_CONFIDENCE, Emotion, Source
 from zhiji.settings import Settings
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.understand.claims import Attribute
 from zhiji.zones import parse_zone
 
 
-class Statement(msgspec.Struct, frozen=True, gc=False):
+class Before(msgspec.Struct, frozen=True, gc=False):
+    value: str
+    confidence: float
+
+
+class Statement(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """One time that a fact was said."""
 
     quote: str
     at: datetime
     message_id: str | None = None
     session: str | None = None
+    before: Before | None = None  # how the fact stood until this repeated it, for undoing
 
 
 class StoredFact(Record, frozen=True, kw_only=True):
@@ -39,9 +46,17 @@ class StoredFact(Record, frozen=True, kw_only=True):
     mood: Emotion = Emotion.NEUTRAL
     on: date | None = None
     private: bool = False
+    giveaways: tuple[str, ...] = ()  # while it is private: the words that name the same thing in other messages
+    withheld: tuple[str, ...] = ()  # stretches of its value and quotes that tell of a removed fact
     ended_at: datetime | None = None  # when it stopped being true
     replaced_by: str | None = None
     trace: Trace | None = None
+
+    def words(self) -> Iterable[str]:
+        return (self.value, *(said.quote for said in self.statements))
+
+    def sources(self) -> Iterable[Ref]:
+        return [("people", self.person_id)] if self.person_id else []
 
     @property
     def said(self) -> Statement:
@@ -79,6 +94,7 @@ class FactIndex:
         self._by_value: dict[tuple[str | None, str, str], dict[str, StoredFact]] = {}
         self._by_message: dict[str | None, dict[str, StoredFact]] = {}
         self.private: dict[str, StoredFact] = {}
+        self.digest = 0  # changes when what is believed does
         for fact in self._facts:
             self.changed(None, fact)
 
@@ -93,11 +109,13 @@ class FactIndex:
     def changed(self, old: Record | None, new: Record | None) -> None:
         meanings: TraceIndex | None = vars(self).get("meanings")
         if isinstance(old, StoredFact):
+            self.digest ^= _digest(old)
             for group in self._groups(old):
                 del group[old.id]
             if meanings is not None and _searchable(old):
                 meanings.remove(old.id)
         if isinstance(new, StoredFact):
+            self.digest ^= _digest(new)
             for group in self._groups(new):
                 group[new.id] = new
             if meanings is not None and (trace := _searchable(new)):
@@ -133,6 +151,11 @@ class FactIndex:
             self._by_message.setdefault(fact.said.message_id, {}),
             *([self.private] if fact.private else []),
         ]
+
+
+def _digest(fact: StoredFact) -> int:
+    is_believed = fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE
+    return crc32(f"{fact.id} {fact.key}".encode()) if is_believed else 0
 
 
 def _searchable(fact: StoredFact) -> Trace | None:

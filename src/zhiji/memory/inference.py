@@ -1,15 +1,17 @@
 """Adds up what tool calls suggest."""
 
+from collections.abc import Iterable
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from msgspec.structs import replace
 
 from zhiji.memory.facts import FactIndex, Statement, StoredFact
-from zhiji.memory.merging import comparable, merge, reinstate_predecessors
-from zhiji.memory.privacy import remove_fact
+from zhiji.memory.merging import comparable, merge
+from zhiji.memory.privacy import reject_fact
 from zhiji.records import GUESS_CONFIDENCE, Source
-from zhiji.storage.shard import Record, Shard, new_id
+from zhiji.resources import Resources
+from zhiji.storage.shard import Record, Ref, Shard, new_id, refs
 from zhiji.understand.claims import Attribute
 from zhiji.understand.tool_rules import Verdict
 
@@ -29,7 +31,17 @@ class Evidence(Record, frozen=True, kw_only=True):
     keywords: tuple[str, ...] = ()
     calls: tuple[str, ...] = ()  # fingerprints of the supporting words
     corrections: int = 0
-    fact_id: str | None = None  # ties it to its fact, so that they are forgotten together
+    fact_id: str | None = None
+
+    def words(self) -> Iterable[str]:
+        return self.keywords
+
+    def sources(self) -> Iterable[Ref]:
+        return refs(StoredFact, self.fact_id)
+
+    def remains(self) -> Self | None:
+        """That the rule was wrong about this person."""
+        return replace(self, keywords=(), calls=(), fact_id=None) if self.corrections else None
 
 
 def obstacle(shard: Shard, verdict: Verdict, attribute: Attribute, at: datetime) -> str | None:
@@ -77,12 +89,13 @@ def confirm(shard: Shard, fact: StoredFact, attribute: Attribute) -> None:
     merge(shard, fact, attribute, change=True)
 
 
-def reject(shard: Shard, fact: StoredFact, attribute: Attribute, at: datetime) -> None:
+def reject(resources: Resources, shard: Shard, fact: StoredFact, attribute: Attribute, at: datetime) -> None:
     """Removes a fact that was never true. A guessed "yes" leaves a firm "no", which no later inference overrides."""
-    reinstate_predecessors(shard, fact)
-    remove_fact(shard, fact, erase_words=False)
-    if fact.source == Source.INFERRED and fact.key == "yes":
+    is_guessed_yes = fact.source == Source.INFERRED and fact.key == "yes"
+    if is_guessed_yes:
         weaken(shard, fact.attribute)
+    reject_fact(resources, shard, fact)
+    if is_guessed_yes:
         denial = StoredFact(
             id=new_id(),
             attribute=fact.attribute,

@@ -3,19 +3,21 @@
 import json
 import math
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, ClassVar
 from uuid import UUID
 
 from zhiji.errors import InvalidInputError
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard
 
 Namespace = tuple[str, ...]
 Meaning = tuple[bytes, bytes]  # of one text: its int8 vector, and the hashes of its terms
 
 MAX_DEPTH = 40
+# Opens the namespace of an item that the host files under (user_id, "memories"). No host's label can be empty.
+USER_FIRST = ""
 _TAG = "$type"
 _LARGEST_PLAIN_NUMBER = 2**53
 # For each type that JSON lacks: how it becomes plain data, and how it comes back. A subclass comes before its base.
@@ -51,6 +53,12 @@ class StoredItem(Record, frozen=True, kw_only=True):
     preference: str | None = None  # the reply preference that it set
     summary: str | None = None  # the conversation summary that it set
     trace: tuple[Meaning, ...] | None = None
+
+    def words(self) -> Iterable[str]:
+        return (*strings_in(self.value), self.key, *self.fields, *filter(None, self.namespace))
+
+    def sources(self) -> Iterable[Ref]:
+        return [("facts", fact_id) for fact_id in self.fact_ids]
 
     def has_expired(self, now: datetime) -> bool:
         idle = (now - (self.used_at or self.at)) / timedelta(minutes=1)

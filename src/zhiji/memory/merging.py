@@ -7,11 +7,12 @@ import Stemmer
 from msgspec.structs import replace
 
 from zhiji.memory.episodes import Episode, Timeline
-from zhiji.memory.facts import FactIndex, StoredFact
+from zhiji.memory.facts import Before, FactIndex, StoredFact
 from zhiji.records import USABLE_CONFIDENCE, Source
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Attribute
 from zhiji.understand.text import fold, mentions
+from zhiji.zones import is_misdated
 
 _DOUBTFUL = 0.6
 _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
@@ -30,7 +31,8 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     `change` is True when the speaker marked a change or a correction.
     """
     index = shard.view(FactIndex)
-    if attribute.nests and (same := _nested(index, new)):
+    same = _nested(index, new) if attribute.nests else None
+    if same:
         fuller = max(same, new, key=lambda fact: len(fact.key))
         new = replace(new, value=fuller.value, key=fuller.key, trace=fuller.trace)
         if fuller is not same:
@@ -45,10 +47,10 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
     if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
         new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
-    fact = shard.put(_strengthened(twin, new) if twin else new)
+    fact = shard.put(_strengthened(twin, new, same or twin) if twin else new)
     if fact.confidence >= USABLE_CONFIDENCE:
         for rival in rivals:
-            if change or rival.said.at <= fact.said.at or rival not in believed:
+            if change or not _is_later(rival, fact) or rival not in believed:
                 end_fact(shard, rival, fact.said.at, fact.id)
     return fact
 
@@ -57,7 +59,7 @@ def withdraw(shard: Shard, denial: StoredFact) -> None:
     """Ends the facts that `denial` names, or with no value, all of its attribute."""
     index, at = shard.view(FactIndex), denial.said.at
     standing = index.standing(denial.person_id, denial.attribute)
-    ended = [fact for fact in standing if fact.said.at <= at and _denies(denial, fact.key)]
+    ended = [fact for fact in standing if not _is_later(fact, denial) and _denies(denial, fact.key)]
     for fact in ended:
         end_fact(shard, fact, at, denial.id)
     # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
@@ -68,9 +70,14 @@ def withdraw(shard: Shard, denial: StoredFact) -> None:
 
 
 def _denies(denial: StoredFact, key: str) -> bool:
-    """Selling "the old Vespa" ends "Vespa", but an allergy to peanuts outlives "not allergic to peanut oil"."""
-    is_named_in_more_words = denial.attribute != "allergy" and mentions(denial.key, key)
-    return not denial.key or _contains(key, denial.key) or is_named_in_more_words
+    """Selling "the old Vespa" ends "Vespa". An allergy ends only by its own name: coconut milk is not milk."""
+    if denial.key and denial.attribute == "allergy":
+        return _stems(key) == _stems(denial.key)
+    return not denial.key or _contains(key, denial.key) or mentions(denial.key, key)
+
+
+def _is_later(fact: StoredFact, other: StoredFact) -> bool:
+    return fact.said.at > other.said.at and not is_misdated(fact.said.at, other.said.at)
 
 
 def _is_noted(index: FactIndex, denial: StoredFact) -> bool:
@@ -122,21 +129,24 @@ def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) ->
     denials = [
         fact for key in {new.key, ""} for fact in index.with_value(new.person_id, new.attribute, key) if fact.is_denial
     ]
-    return min(((fact.said.at, fact.id) for fact in believed + denials if fact.said.at > new.said.at), default=None)
+    return min(((fact.said.at, fact.id) for fact in believed + denials if _is_later(fact, new)), default=None)
 
 
-def _strengthened(old: StoredFact, new: StoredFact) -> StoredFact:
+def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> StoredFact:
     confidence = max(old.confidence, new.confidence)
     if new.source == Source.STATED and all(said.session != new.said.session for said in old.statements):
         confidence = 1 - (1 - confidence) * _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT
         # A joke told twice is still a joke.
         if max(old.confidence, new.confidence) < USABLE_CONFIDENCE:
             confidence = min(confidence, USABLE_CONFIDENCE - 0.01)
-    statements = sorted(dict.fromkeys((*old.statements, *new.statements)), key=lambda said: said.at)
+    known, stood = {replace(said, before=None) for said in old.statements}, Before(before.value, before.confidence)
+    added = [replace(said, before=stood) for said in new.statements if replace(said, before=None) not in known]
+    statements = sorted((*old.statements, *added), key=lambda said: said.at)
     return replace(
-        new if statements[-1] == new.said else old,
+        new if statements[-1] in added else old,
         id=old.id,
         private=old.private,
+        giveaways=old.giveaways,
         statements=tuple(statements[-_KEPT_STATEMENTS:]),
         source=max(old.source, new.source, key=_AUTHORITY.index),
         confidence=round(confidence, 3),

@@ -1,5 +1,6 @@
 """The people in the user's life, and which of them a mention means."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from zhiji.storage.shard import Record, Shard, new_id
 from zhiji.understand.claims import Relationship, Someone, relationships
 from zhiji.understand.text import fold
 
+RELATIONSHIP = "relationship"  # the attribute
 CLOSE_FAMILY = 5
 _FAMILY = 4
 
@@ -22,11 +24,19 @@ class Contact(Record, frozen=True, kw_only=True):
     importance: int = 3
     since: datetime  # when they last took on this relationship
 
+    def words(self) -> Iterable[str]:
+        return filter(None, (self.name, self.relationship))
+
 
 def label_of(contact: Contact, kinds: dict[str, Relationship], language: str) -> str:
     """Their relationship, as a word of the language."""
     kind = kinds.get(contact.relationship or "")
     return (kind.zh if language == "zh" else kind.en)[0] if kind else contact.relationship or ""
+
+
+def words_for(resources: Resources, relationship: str | None) -> list[str]:
+    kind = relationships(resources).get(relationship or "")
+    return [*kind.en, *kind.zh] if kind else [fold(relationship)] if relationship else []
 
 
 def relationship_named(resources: Resources, word: str) -> str | None:

@@ -1,112 +1,168 @@
-"""Keeps the words of private, rejected and deleted facts out of recall, summaries and briefs."""
+"""Making a fact private, and taking one back. Its words are then covered wherever they stand."""
 
-from collections.abc import Iterable
-from typing import ClassVar
+from msgspec.structs import replace
 
-from zhiji.memory.episodes import Episode, Timeline, covered, rewrite
-from zhiji.memory.facts import FactIndex, StoredFact
-from zhiji.memory.profile_items import drop_overruled_items
-from zhiji.memory.summaries import drop_summaries
-from zhiji.memory.turns import drop_briefs
-from zhiji.storage.shard import Record, Shard
-from zhiji.understand.text import fold, mentions, occurrences
+from zhiji.memory.covering import longest_first, stretches_of, telling_words, to_withhold
+from zhiji.memory.episodes import Episode, covered, rewrite
+from zhiji.memory.facts import StoredFact
+from zhiji.memory.forget_subject import names_in
+from zhiji.memory.merging import comparable, reinstate_predecessors
+from zhiji.memory.people import RELATIONSHIP, words_for
+from zhiji.memory.preferences import take_back_preferences
+from zhiji.memory.profile import attribute_of
+from zhiji.memory.recall.wording import content_words
+from zhiji.memory.removal import drop_copies, remove, with_dependants
+from zhiji.memory.tombstones import bury, refuse
+from zhiji.records import Source
+from zhiji.resources import Resources
+from zhiji.storage.shard import Shard
+from zhiji.understand.text import fold
 
-
-class Refused(Record, frozen=True, kw_only=True):
-    """The fingerprint of words from which a fact must not be proposed again."""
-
-    KIND: ClassVar[str] = "refused"
-
-
-def _refusal_id(shard: Shard, attribute: str, quote: str) -> str:
-    return shard.fingerprint(f"{attribute} {fold(quote)}")
-
-
-def is_refused(shard: Shard, attribute: str, quote: str) -> bool:
-    refused = shard.table(Refused)
-    return len(refused) > 0 and _refusal_id(shard, attribute, quote) in refused
+# In a value of so few words, each one tells what it is about.
+_FEW_WORDS = 3
 
 
-def _quotes(fact: StoredFact) -> list[str]:
-    return [fold(said.quote) for said in fact.statements]
+def set_private(resources: Resources, shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
+    versions = [replace(one, giveaways=_giveaways(resources, one)) for one in _versions(shard, fact)]
+    for version in versions:
+        shard.update(version, private=private, giveaways=version.giveaways if private else ())
+    changed = []
+    for episode, stretches in _telling_stretches(resources, shard, versions):
+        withheld = {*episode.withheld, *stretches} if private else set(episode.withheld) - stretches
+        changed.append(rewrite(shard, episode, withheld=to_withhold(shard, episode.text, withheld)))
+    drop_copies(shard, changed)
+    return shard.table(StoredFact)[fact.id]
 
 
-def _telling_words(fact: StoredFact) -> list[str]:
-    """What gives it away in any message. A bare "Yes", or a number alone, could be about anything."""
-    quotes = [quote for quote in _quotes(fact) if not quote.isdigit() and mentions(quote, fact.key)]
-    return [*quotes, fact.key] if quotes and not fact.key.isdigit() else quotes
+def reject_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
+    """It was never true. The transcript stays whole, and what the fact replaced holds again."""
+    reinstate_predecessors(shard, fact)
+    _remove_facts(resources, shard, [fact], for_good=False)
 
 
-def _words_by_message(shard: Shard, fact: StoredFact) -> dict[str, list[str]]:
-    """Its quotes in the messages that stated it, and its echoes in the replies to them."""
-    words: dict[str, list[str]] = {}
-    for said in fact.statements:
-        if source := shard.table(Episode).get(said.message_id):
-            words |= {reply.id: _telling_words(fact) for reply in shard.view(Timeline).replies_to(source)}
-            words[source.id] = _quotes(fact)
-    return words
+def delete_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
+    """With its earlier versions. Its words are cut out where it was said, and covered elsewhere."""
+    _remove_facts(resources, shard, _versions(shard, fact), for_good=True)
 
 
-def _stretches(text: str, words: Iterable[str]) -> set[str]:
-    folded = fold(text)
-    return {text[start:end] for word in words for start, end in occurrences(folded, word)}
+def take_back(resources: Resources, shard: Shard, fact: StoredFact, message_id: str) -> None:
+    """Leaves a fact as it would be if that message had not said it."""
+    own = [said for said in fact.statements if said.message_id == message_id]
+    others = tuple(said for said in fact.statements if said not in own)
+    if not others:
+        reject_fact(resources, shard, fact)
+    elif own:
+        if fact.said in own and (before := own[0].before):
+            fact = replace(fact, value=before.value, key=comparable(before.value), confidence=before.confidence)
+        shard.update(fact, statements=others)
+        sources = filter(None, [shard.table(Episode).get(message_id)])
+        drop_copies(shard, [_cover(shard, source, {said.quote for said in own}) for source in sources])
 
 
-def _longest_first(stretches: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(stretches), key=lambda stretch: (-len(stretch), stretch)))
+def withdraw_message(resources: Resources, shard: Shard, episode: Episode) -> None:
+    """Takes back all that it taught. It stays in the transcript, with its replies, but no model sees it again."""
+    for fact in shard.table(StoredFact):
+        if any(said.message_id == episode.id for said in fact.statements):
+            take_back(resources, shard, fact, episode.id)
+    take_back_preferences(shard, episode.at)
+    said = with_dependants(shard, [shard.table(Episode)[episode.id]]).values()
+    drop_copies(shard, [_cover(shard, one, {one.text}) for one in said if isinstance(one, Episode)])
 
 
-def _private_words(shard: Shard) -> set[str]:
-    return {word for fact in shard.view(FactIndex).private.values() for word in _telling_words(fact)}
+def _versions(shard: Shard, fact: StoredFact) -> list[StoredFact]:
+    """The fact, and the values that it had before it was edited."""
+    versions = [fact]
+    for version in versions:
+        if version.source == Source.MANUAL:
+            earlier = (old for old in shard.table(StoredFact) if old.replaced_by == version.id)
+            versions += [old for old in earlier if old not in versions]
+    return versions
 
 
-def to_withhold(shard: Shard, text: str, refused_quotes: Iterable[str] = ()) -> tuple[str, ...]:
-    """The stretches of a new message that recall must not show."""
-    words = _private_words(shard)
-    return _longest_first([*(_stretches(text, words) if words else ()), *refused_quotes])
+def _remove_facts(resources: Resources, shard: Shard, facts: list[StoredFact], *, for_good: bool) -> None:
+    facts = [replace(fact, giveaways=_giveaways(resources, fact)) for fact in facts]
+    found, direct = _telling_stretches(resources, shard, facts), _exchanges(shard, facts)
+    resting = with_dependants(shard, facts).values()
+    remove(shard, (record for record in resting if not isinstance(record, Episode)), for_good=for_good)
+    for fact in facts:
+        for said in fact.statements:
+            refuse(shard, fact.attribute, said.quote, said.at)
+    spared = _cover_in_facts(resources, shard, facts, cut_in=set(direct) if for_good else set())
+    changed = []
+    for episode, stretches in found:
+        if for_good and episode.id in direct:
+            changed.append(_cut(shard, episode, stretches))
+        elif episode.id in direct or episode.id not in spared:
+            changed.append(_cover(shard, episode, stretches))
+    drop_copies(shard, changed)
 
 
-def without_private(shard: Shard, text: str) -> str:
-    return covered(text, to_withhold(shard, text))
+def _cover_in_facts(resources: Resources, shard: Shard, gone: list[StoredFact], cut_in: set[str]) -> set[str | None]:
+    """Returns the messages that state a fact which has the same value in its own right."""
+    words, keys = {word for fact in gone for word in telling_words(fact)}, {fact.key for fact in gone}
+    spared: set[str | None] = set()
+    for fact in shard.table(StoredFact):
+        if not stretches_of("\n".join(fact.words()), words):
+            continue
+        in_value = stretches_of(fact.value, words)
+        if in_value and (fact.key in keys or attribute_of(resources, fact.attribute).safety):
+            spared.update(said.message_id for said in fact.statements)
+            continue
+        statements = tuple(
+            replace(said, quote=covered(said.quote, longest_first(stretches_of(said.quote, words))))
+            if said.message_id in cut_in
+            else said
+            for said in fact.statements
+        )
+        left = stretches_of("\n".join(said.quote for said in statements), words)
+        shard.update(fact, statements=statements, withheld=longest_first([*fact.withheld, *in_value, *left]))
+    return spared
 
 
-def drop_copies(shard: Shard) -> None:
-    """Call after hiding or removing anything: a host's items and the kept briefs hold their own copies of the words."""
-    drop_overruled_items(shard)
-    drop_briefs(shard)
+def _cover(shard: Shard, episode: Episode, stretches: set[str]) -> Episode:
+    return rewrite(shard, episode, withheld=longest_first([*episode.withheld, *stretches]))
 
 
-def set_private(shard: Shard, fact: StoredFact, private: bool) -> StoredFact:
-    fact = shard.update(fact, private=private)
-    telling, own, still_private = _telling_words(fact), _words_by_message(shard, fact), _private_words(shard)
+def _cut(shard: Shard, episode: Episode, stretches: set[str]) -> Episode:
+    """What is left of a reply that is covered whole stays covered."""
+    bury(shard, episode)
+    whole = {episode.text} & stretches if episode.is_assistant else set()
+    text = covered(episode.text, longest_first(stretches - whole))
+    kept = [text] if whole else [stretch for stretch in episode.withheld if stretch in text]
+    return rewrite(shard, episode, text=text, withheld=tuple(kept))
+
+
+def _giveaways(resources: Resources, fact: StoredFact) -> tuple[str, ...]:
+    """What names the same thing in other messages: "Biscuit" for "cat called Biscuit", "mum" for "mother"."""
+    if fact.attribute == RELATIONSHIP:
+        return tuple(word for word in words_for(resources, fact.value) if len(word) > 1)
+    if fact.key in ("yes", "no") or fact.attribute == "timezone":
+        return ()
+    words = content_words(resources, fact.key)
+    return tuple(sorted({*names_in(resources, fact), *(words if len(words) <= _FEW_WORDS else ())}))
+
+
+def _exchanges(shard: Shard, facts: list[StoredFact]) -> dict[str, Episode]:
+    """The messages that stated the facts, the replies to those, and the check-ins that raised them."""
+    stated = (shard.table(Episode).get(said.message_id) for fact in facts for said in fact.statements)
+    found = with_dependants(shard, [*facts, *filter(None, stated)]).values()
+    return {record.id: record for record in found if isinstance(record, Episode)}
+
+
+def _telling_stretches(resources: Resources, shard: Shard, facts: list[StoredFact]) -> list[tuple[Episode, set[str]]]:
+    """Each message that gives the facts away, and where.
+
+    A reply is covered whole if it may tell them in other words: it names none, or they are of health or money.
+    """
+    is_sensitive = any(attribute_of(resources, fact.attribute).sensitive for fact in facts)
+    words, direct = [word for fact in facts for word in telling_words(fact)], _exchanges(shard, facts)
+    quotes = [fold(said.quote) for fact in facts for said in fact.statements]
+    found = []
     for episode in shard.table(Episode):
-        if stretches := _stretches(episode.text, telling + own.get(episode.id, [])):
-            withheld = set(episode.withheld) | stretches if private else set(episode.withheld) - stretches
-            withheld |= _stretches(episode.text, still_private)
-            rewrite(shard, episode, withheld=_longest_first(withheld))
-            drop_summaries(shard, episode)
-    drop_copies(shard)
-    return fact
-
-
-def remove_fact(shard: Shard, fact: StoredFact, *, erase_words: bool) -> None:
-    """Rejecting leaves the transcript whole and hides the words from recall; deleting cuts them out."""
-    shard.delete(fact)
-    for said in fact.statements:
-        shard.put(Refused(id=_refusal_id(shard, fact.attribute, said.quote)))
-    for message_id, words in _words_by_message(shard, fact).items():
-        episode = shard.table(Episode)[message_id]
-        if stretches := _stretches(episode.text, words):
-            _cover(shard, episode, stretches, erase_words=erase_words)
-    drop_copies(shard)
-    if erase_words:
-        shard.scrub()
-
-
-def _cover(shard: Shard, episode: Episode, stretches: set[str], *, erase_words: bool) -> None:
-    drop_summaries(shard, episode)
-    if not erase_words:
-        rewrite(shard, episode, withheld=_longest_first([*episode.withheld, *stretches]))
-        return
-    text = covered(episode.text, _longest_first(stretches))
-    rewrite(shard, episode, text=text, withheld=tuple(kept for kept in episode.withheld if kept in text))
+        is_direct = episode.id in direct
+        stretches = stretches_of(episode.text, words + quotes if is_direct and not episode.is_assistant else words)
+        if is_direct and episode.is_assistant and (is_sensitive or not stretches):
+            stretches.add(episode.text)
+        if stretches:
+            found.append((episode, stretches))
+    return found

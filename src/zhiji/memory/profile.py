@@ -1,15 +1,18 @@
 """Stored facts and people as the public records."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, time
 
 from zhiji.memory.controls import Controls
-from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.covering import shown, shown_label
+from zhiji.memory.episodes import WITHHELD, Episode, Timeline
 from zhiji.memory.facts import FactIndex, StoredFact
 from zhiji.memory.people import Contact
 from zhiji.records import USER, Fact, Kind, Measurement, Person, Status
 from zhiji.resources import Resources
 from zhiji.storage.shard import Shard
 from zhiji.understand.claims import Attribute, attributes
+from zhiji.zones import is_misdated
 
 _GROWTH = ("height", "weight")
 _CONTACT = "contact"
@@ -23,8 +26,11 @@ def attribute_of(resources: Resources, name: str) -> Attribute:
 
 def last_active(shard: Shard) -> datetime:
     """The moment that "current" means when the caller names none."""
-    times = [*(episode.at for episode in shard.view(Timeline).episodes[-1:]), shard.state(Controls).tool_used_at]
-    return max(filter(None, times), default=datetime.now(UTC))
+    now, episodes = datetime.now(UTC), shard.view(Timeline).episodes
+    latest = shard.view(Timeline).latest_so_far(now)
+    times = list(filter(None, [latest.at if latest else None, shard.state(Controls).tool_used_at]))
+    so_far = [at for at in times if not is_misdated(at, now)]
+    return max(so_far or [*times, *(episode.at for episode in episodes[-1:])], default=now)
 
 
 def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
@@ -50,6 +56,18 @@ def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         private=fact.private,
         status=Status.CURRENT if fact.ended_at is None else Status.REPLACED,
         times_said=len(fact.statements),
+    )
+
+
+def shown_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
+    """As a model may see it. An allergy stays whole, whatever else is hidden."""
+    public, contact = public_fact(resources, shard, fact), shard.table(Contact).get(fact.person_id)
+    is_unlabelled = contact and not contact.name and not shown_label(resources, shard, contact, "en")
+    return replace(
+        public,
+        subject=WITHHELD if is_unlabelled else public.subject,
+        value=fact.value if fact.attribute == "allergy" else shown(shard, fact, fact.value),
+        quote=shown(shard, fact, fact.said.quote),
     )
 
 

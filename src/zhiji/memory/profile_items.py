@@ -8,7 +8,7 @@ from zhiji.memory.facts import StoredFact
 from zhiji.memory.items import Namespace, Shelves, StoredItem
 from zhiji.memory.merging import reinstate_predecessors
 from zhiji.memory.preferences import ReplyPreferences, set_preferences
-from zhiji.memory.profile import attribute_of, last_active, public_fact
+from zhiji.memory.profile import attribute_of, last_active, shown_fact
 from zhiji.memory.summaries import Summary
 from zhiji.memory.turns import drop_briefs
 from zhiji.resources import Resources
@@ -26,7 +26,7 @@ def learnt_items(resources: Resources, shard: Shard, namespace: Namespace) -> It
         taken, now = _put_facts(shard), last_active(shard)
         for fact in shard.table(StoredFact):
             if fact.id not in taken and fact.is_usable(attribute_of(resources, fact.attribute), now):
-                shown = public_fact(resources, shard, fact)
+                shown = shown_fact(resources, shard, fact)
                 value = {"text": shown.quote, "source": shown.source.value, "confidence": shown.confidence}
                 value |= {"subject": shown.subject, "attribute": shown.attribute, "value": shown.value}
                 trace = fact.trace and ((fact.trace.vector, fact.trace.terms),)

@@ -1,5 +1,6 @@
 """What a person thought of a reply, and which template version wrote it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, ClassVar
 
@@ -8,7 +9,7 @@ import msgspec
 from zhiji.memory.episodes import Episode, Timeline, time_order
 from zhiji.memory.turns import Turn
 from zhiji.records import Role
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Ref, Shard, refs
 
 SCORES = range(1, 6)
 ASPECTS = ("overall", "empathy", "comfort", "personalisation", "naturalness")
@@ -25,6 +26,9 @@ class StoredRating(Record, frozen=True, kw_only=True):
     scores: dict[str, Score]
     template: str | None = None
 
+    def sources(self) -> Iterable[Ref]:
+        return refs(Episode, self.id)
+
 
 def rated_replies(shard: Shard) -> list[tuple[StoredRating, Episode]]:
     """Oldest first. A reply that was regenerated or cleared no longer counts."""
@@ -38,5 +42,7 @@ def turn_answered_by(shard: Shard, reply: Episode) -> Turn | None:
 
 
 def message_answered_by(shard: Shard, reply: Episode) -> Episode | None:
+    if reply.reply_to:
+        return shard.table(Episode).get(reply.reply_to)
     earlier = shard.view(Timeline).before(reply.at, reply.session)
     return next((e for e in earlier if e.role == Role.USER and time_order(e) < time_order(reply)), None)

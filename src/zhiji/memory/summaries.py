@@ -1,5 +1,6 @@
 """A short dated summary of each conversation."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import ClassVar
 
@@ -20,6 +21,9 @@ class Summary(Record, frozen=True, kw_only=True):
     session: str
     text: str
     at: datetime
+
+    def words(self) -> Iterable[str]:
+        return (self.text,)
 
 
 def put_summary(shard: Shard, session: str, text: str, at: datetime) -> Summary:

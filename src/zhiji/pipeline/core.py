@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -15,7 +16,7 @@ from zhiji.pipeline.indexing import Indexer
 from zhiji.pipeline.masking import Masker
 from zhiji.resources import Resources
 from zhiji.settings import Settings
-from zhiji.storage.shard import Record, Shard
+from zhiji.storage.shard import Record, Shard, new_id
 from zhiji.storage.store import OPERATOR, Store
 from zhiji.understand.reading import Reader
 
@@ -29,6 +30,16 @@ class SavedModel(Record, frozen=True, kw_only=True):
     url: str | None = None
     name: str | None = None
     key: str | None = None
+
+
+class RunningImport(Record, frozen=True, kw_only=True):
+    """Erasing the person removes it, which tells the import to stop, in whichever process that runs."""
+
+    KIND: ClassVar[str] = "running_imports"
+    IS_PERSONAL: ClassVar[bool] = False
+
+
+_import: ContextVar[tuple[str, RunningImport] | None] = ContextVar("import", default=None)
 
 
 class Core:
@@ -84,7 +95,27 @@ class Core:
         """A write that has no other purpose than to learn, and so raises while learning is off."""
         with self.store.write(user_id) as shard:
             self.require_learning(shard)
+            if (running := _import.get()) and running[0] == user_id and running[1].id not in shard.table(RunningImport):
+                raise NotLearningError("The import was stopped, because this person was erased while it ran.")
             yield shard
+
+    @contextmanager
+    def importing(self, user_id: str) -> Iterator[None]:
+        """Around several `learning` writes that are one job."""
+        if _import.get():
+            yield
+            return
+        with self.learning(user_id) as shard:
+            running = shard.put(RunningImport(id=new_id()))
+        token = _import.set((user_id, running))
+        try:
+            yield
+        finally:
+            _import.reset(token)
+            with self.store.write(user_id) as shard:
+                shard.delete(running)
+                if not any(shard.records()):
+                    shard.reset()
 
     def close(self) -> None:
         self.errands.close()

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from zhiji.companion.brief import as_line
 from zhiji.errors import InvalidInputError
+from zhiji.memory.covering import shown
 from zhiji.memory.episodes import CONVERSATION_GAP, WITHHELD, Episode, Timeline, time_order
 from zhiji.memory.facts import Statement, StoredFact
 from zhiji.memory.people import relationship_named
-from zhiji.memory.privacy import is_refused
 from zhiji.memory.profile import last_active
 from zhiji.memory.summaries import Summary, put_summary
+from zhiji.memory.tombstones import is_refused
 from zhiji.memory.turns import Turn
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.editing import typed_value
@@ -101,11 +102,11 @@ def _next_batch(shard: Shard, at: datetime) -> _Batch | None:
     if not own:
         return None
     ids = {episode.id for episode in own}
-    shown = [message for episode in own for message in (episode, *shard.view(Timeline).replies_to(episode)[:1])]
-    statements = (said for fact in shard.table(StoredFact) if not fact.private for said in fact.statements)
+    exchange = [message for episode in own for message in (episode, *shard.view(Timeline).replies_to(episode)[:1])]
+    statements = ((fact, said) for fact in shard.table(StoredFact) if not fact.private for said in fact.statements)
     summary = shard.table(Summary).get(shard.fingerprint(own[0].session))
-    known = [said.quote for said in statements if said.message_id in ids]
-    return _Batch(own, list(dict.fromkeys(shown)), known, summary.text if summary else None)
+    known = [shown(shard, fact, said.quote) for fact, said in statements if said.message_id in ids]
+    return _Batch(own, list(dict.fromkeys(exchange)), known, summary.text if summary else None)
 
 
 def _prompt(core: Core, batch: _Batch, passages: list[Passage]) -> str:
@@ -128,7 +129,7 @@ def _apply(core: Core, shard: Shard, batch: _Batch, passages: list[Passage], ans
     for proposal in answer.facts[:_MOST_PROPOSALS]:
         for episode, passage in zip(batch.own, passages, strict=True):
             claim = _verified(core, proposal, passage, episode.at)
-            if claim is None or is_refused(shard, claim.attribute, claim.quote):
+            if claim is None or is_refused(shard, claim.attribute, claim.quote, episode.at):
                 continue
             # The rules have the last word on what they read, a joke that they doubted included.
             if not any(quote in fold(claim.quote) or fold(claim.quote) in quote for quote in taken):

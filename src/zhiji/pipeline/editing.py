@@ -8,8 +8,8 @@ from zhiji.pipeline.core import Core
 from zhiji.pipeline.learning import learn
 from zhiji.records import Source
 from zhiji.storage.shard import Shard
+from zhiji.understand.answers import read_answer
 from zhiji.understand.claims import Claim
-from zhiji.understand.commands import read_answer
 from zhiji.understand.dates import read_birthday
 from zhiji.understand.text import fold
 from zhiji.zones import parse_zone

@@ -1,7 +1,7 @@
 """Checks and tidies what callers pass in, before anything else sees it."""
 
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from enum import StrEnum
 from typing import TypeVar
 
@@ -48,14 +48,14 @@ def optional_id(name: object, what: str) -> str | None:
 
 
 def checked_time(at: object) -> datetime:
-    """None is now."""
+    """None is now. The result has a fixed offset: times in one zone compare by the clock, which can repeat."""
     if at is None:
         return datetime.now().astimezone()
     if not isinstance(at, datetime) or at.utcoffset() is None:
         raise InvalidInputError(f"A time must be an aware datetime, such as datetime.now({UTC}), not {at!r}.")
     if at.year not in YEARS:
         raise InvalidInputError(f"The year {at.year} is outside {YEARS[0]} to {YEARS[-1]}.")
-    return at
+    return at.replace(tzinfo=timezone(at.utcoffset() or timedelta()), fold=0)
 
 
 def checked_choice(value: object, choices: type[E], what: str) -> E:

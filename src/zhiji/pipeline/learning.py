@@ -4,15 +4,19 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
+from msgspec import structs
+
 from zhiji.memory import inference
+from zhiji.memory.covering import to_withhold
 from zhiji.memory.episodes import Episode, Timeline, Unread
 from zhiji.memory.facts import FactIndex, Statement, StoredFact, local_day, zone_of
 from zhiji.memory.merging import comparable, merge, withdraw
 from zhiji.memory.people import Contact, known_names, resolve
 from zhiji.memory.preferences import current_preferences, set_preferences
-from zhiji.memory.privacy import is_refused, to_withhold
+from zhiji.memory.privacy import set_private
 from zhiji.memory.profile import attribute_of
 from zhiji.memory.recall.trace import trace_of
+from zhiji.memory.tombstones import is_refused
 from zhiji.pipeline.core import Core
 from zhiji.records import USABLE_CONFIDENCE, Emotion, Message, Mood, Role, Source, Valence
 from zhiji.storage.shard import Shard, new_id
@@ -57,11 +61,17 @@ def remember(
     reading: Reading | None = None,
     *,
     request: str | None = None,
+    reply_to: str | None = None,
+    fact_id: str | None = None,
+    is_history: bool = False,
 ) -> tuple[Episode, list[StoredFact]]:
-    """`message` has its id and session. `searchable` is its passage as recall's encoder read it."""
+    """`message` has its id and session. `searchable` is its passage as recall's encoder read it.
+
+    History may hold the very message from which a removed fact was read. A live turn is always a new statement.
+    """
     assert message.id and message.session
     claims = reading.claims if reading else []
-    refused = [claim for claim in claims if is_refused(shard, claim.attribute, claim.quote)]
+    refused = [claim for claim in claims if is_history and is_refused(shard, claim.attribute, claim.quote, message.at)]
     withheld = to_withhold(shard, message.text, [claim.quote for claim in refused])
     day = local_day(shard, core.settings, message.at)
     episode = shard.put(
@@ -73,6 +83,8 @@ def remember(
             session=message.session,
             order=shard.view(Timeline).next_order,
             name=message.name,
+            reply_to=reply_to,
+            fact_id=fact_id,
             feeling=_worth_keeping(reading.mood) if reading else None,
             request=request,
             trace=None if withheld else trace_of(core.resources, searchable, day),
@@ -137,6 +149,13 @@ def propose(
     )
 
 
+def retraced(core: Core, fact: StoredFact) -> StoredFact:
+    """With a trace of the quote that it has now."""
+    (passage,) = core.indexer.read([fact.said.quote])
+    claim = Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence)
+    return structs.replace(fact, trace=propose(core, claim, passage, fact.said, fact.source).trace)
+
+
 def learn(
     core: Core,
     shard: Shard,
@@ -157,7 +176,12 @@ def learn(
         claim = replace(claim, confidence=1.0)
     fact = propose(core, claim, passage, said, source, mood=mood, person_id=person_id)
     if claim.holds:
-        return merge(shard, fact, attribute_of(core.resources, claim.attribute), change=claim.change)
+        private = list(shard.view(FactIndex).private)
+        merged = merge(shard, fact, attribute_of(core.resources, claim.attribute), change=claim.change)
+        replaced = (shard.table(StoredFact)[fact_id].replaced_by for fact_id in private)
+        if merged and source == Source.MANUAL and (merged.private or merged.id in replaced):
+            return set_private(core.resources, shard, merged, True)  # Editing a private fact keeps it private.
+        return merged
     if is_sure:
         withdraw(shard, fact)
     return None

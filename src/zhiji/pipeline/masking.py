@@ -34,6 +34,9 @@ class Masker:
         self._keep(user_id, [(text[start:end], hash(safe)) for start, end in spans])
         return safe
 
+    def forget(self, user_id: str) -> None:
+        self._heard.pop(user_id, None)
+
     def _without_echoes(self, user_id: str, reply: str, answered: str) -> str:
         heard = self._heard.get(user_id, ())
         for secret, _ in heard:

@@ -69,7 +69,7 @@ def nudge(core: Core, user_id: str, at: datetime, *, delivered: bool = True, req
         if _obstacle(scene, requested=requested) or _best(scene, requested=requested) != (plan.score, plan.opening):
             return None
         message = Message(Role.ASSISTANT, shown, at, shard.view(Timeline).session_at(at), id=new_id())
-        episode, _ = remember(core, shard, message, searchable)
+        episode, _ = remember(core, shard, message, searchable, fact_id=plan.opening.fact_id)
         _note(scene, plan, episode, is_verbatim=text == plan.opening.text)
         if not requested:
             note_sent(shard, at)

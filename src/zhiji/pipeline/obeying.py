@@ -1,112 +1,187 @@
-"""Carries out spoken controls, asking first where a mistake would lose data."""
+"""Carries out spoken controls. Whatever a misreading would make irreversible is asked about first."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
 from zhiji.companion.situation import Outcome
-from zhiji.memory.controls import Asked, Controls, Question, erase_everything, resume_learning, set_controls
+from zhiji.memory.controls import Controls, Question, pause_learning, resume_learning, set_consent, set_controls
 from zhiji.memory.episodes import CONVERSATION_GAP, Episode, Timeline
 from zhiji.memory.facts import StoredFact, zone_name
-from zhiji.memory.forgetting import Doomed, erase_records, said_in, with_dependants
+from zhiji.memory.forgetting import said_in, with_sources
+from zhiji.memory.profile import attribute_of
+from zhiji.memory.removal import Records, with_dependants
 from zhiji.memory.turns import latest_turn
 from zhiji.pipeline.core import Core
-from zhiji.pipeline.forgetting import examples, find_matches
+from zhiji.pipeline.forgetting import erase_person, erase_records, find_matches
 from zhiji.records import Role
-from zhiji.storage.shard import Record, Shard
-from zhiji.understand.commands import Action, Command, read_answer
+from zhiji.storage.shard import Record, Ref, Shard
+from zhiji.understand.answers import Asked, is_erase_phrase, read_answer
+from zhiji.understand.commands import Action, Command
 from zhiji.understand.reading import Reading
+from zhiji.understand.text import excerpt
 
 # More than this is a large match, which is confirmed first.
 _FEW_FACTS = 8
 _FEW_MESSAGES = 25
+_MOST_OFFERED = 5
+_EXCERPT_CHARACTERS = 80
+_ERASING = (Action.ERASE, Action.FORGET, Action.FORGET_LAST)
 
 
-def obey(core: Core, shard: Shard, reading: Reading, at: datetime, session: str) -> Outcome | None:
-    """What was done about a command, or about the answer to the question that the last turn asked."""
-    question = shard.state(Controls).question
-    if question:
-        set_controls(shard, question=None)
-        if question.session == session and at - question.at < CONVERSATION_GAP:
-            answer = read_answer(core.resources, reading.passage.folded)
-            if answer is not None:
-                return _answered(shard, question, answer)
-    command = reading.command
-    if command is None:
-        return None
-    match command.action:
-        case Action.PAUSE:
-            set_controls(shard, paused=True)
-        case Action.RESUME:
-            resume_learning(shard)
-        case Action.STOP_CHECKINS | Action.START_CHECKINS:
-            set_controls(shard, checkins=command.action == Action.START_CHECKINS)
-            return Outcome(command.action, {"has_zone": zone_name(shard, core.settings) is not None})
-        case Action.ERASE if not reading.mood.crisis:
-            set_controls(shard, question=Question(Asked.ERASE, at, session))
-            return Outcome("ask_erase", unstored=True)
-        case Action.FORGET:
-            return _forget(core, shard, command, at, session)
-        case Action.FORGET_LAST:
-            return _forget_last(shard, command, at, session)
-        case Action.OFF_RECORD:
-            return Outcome(command.action, unstored=True)
-        case Action.ERASE:
-            return None
-    return Outcome(command.action)
+@dataclass
+class Obedience:
+    """One message's requests. `message_id` is the id that it will have if it is stored."""
+
+    core: Core
+    shard: Shard
+    user_id: str
+    at: datetime
+    session: str
+    message_id: str
+    may_erase: bool
+    _outcomes: list[Outcome] = field(default_factory=list)
+
+    def obey(self, reading: Reading) -> list[Outcome]:
+        """What was done about its commands, or about its answer to the question that the last turn asked."""
+        if question := self.shard.state(Controls).question:
+            set_controls(self.shard, question=None)
+            is_open = question.session == self.session and abs(self.at - question.at) < CONVERSATION_GAP
+            if is_open and self._hear_answer(question, reading):
+                return self._outcomes
+        commands = reading.commands
+        if reading.mood.crisis:  # Despair is no time to be asked whether to erase oneself.
+            commands = [command for command in commands if command.sure and command.action != Action.ERASE]
+        erasing = [command for command in commands if command.action in _ERASING]
+        if erasing and not self.may_erase:
+            self._outcomes.append(Outcome("cannot_erase", unstored=any(command.sure for command in erasing)))
+        elif erasing:
+            self._erase(erasing)
+        for command in commands:
+            if command not in erasing:
+                self._switch(command)
+        return self._outcomes
+
+    def _ask(self, about: Asked, records: Iterable[Ref] = (), pauses: bool = False) -> None:
+        set_controls(self.shard, question=Question(about, self.at, self.session, tuple(records), pauses))
+
+    def _switch(self, command: Command) -> None:
+        shard, action = self.shard, command.action
+        outcome = Outcome(action, unstored=action == Action.OFF_RECORD)
+        if action == Action.PAUSE and not command.sure and self.core.is_learning(shard):
+            asked = shard.state(Controls).question
+            self._ask(asked.about if asked else Asked.PAUSE, asked.records if asked else (), pauses=True)
+            outcome = Outcome("ask_pause", unstored=True)
+        elif action == Action.PAUSE:
+            pause_learning(shard)
+        elif action == Action.RESUME:
+            resume_learning(shard, self.core.settings)
+        elif action in (Action.STOP_CHECKINS, Action.START_CHECKINS):
+            set_controls(shard, checkins=action == Action.START_CHECKINS)
+            outcome = Outcome(action, {"has_zone": zone_name(shard, self.core.settings) is not None})
+        self._outcomes.append(outcome)
+
+    def _hear_answer(self, question: Question, reading: Reading) -> bool:
+        """Whether the message was the answer and nothing else."""
+        resources, folded = self.core.resources, reading.passage.folded
+        answer = read_answer(resources, folded, question.about)
+        if question.about == Asked.ERASE and is_erase_phrase(resources, folded) and question.was_put is not False:
+            self._confirmed(question)
+        elif question.about == Asked.ERASE and answer and question.was_put is not False:
+            self._ask(Asked.ERASE, pauses=question.pauses)
+            self._outcomes.append(Outcome("ask_erase", unstored=True, is_discreet=True))
+        elif answer is None or not question.was_put:
+            if question.about != Asked.CONSENT and (question.was_put or answer) and not reading.commands:
+                self._outcomes.append(Outcome("kept"))
+            return False
+        elif question.about == Asked.CONSENT:
+            set_consent(self.shard, self.core.settings, answer)
+            self._outcomes.append(Outcome("consented" if answer else "declined"))
+        elif answer:
+            self._confirmed(question)
+        else:
+            self._outcomes.append(Outcome("kept", unstored=True))
+        return True
+
+    def _confirmed(self, question: Question) -> None:
+        shard = self.shard
+        if question.about != Asked.PAUSE and not self.may_erase:
+            self._outcomes.append(Outcome("cannot_erase", unstored=True))
+        elif question.about == Asked.ERASE:
+            erase_person(self.core, shard, self.user_id)
+            self._outcomes.append(Outcome("erased", unstored=True, is_discreet=True))
+        elif question.about == Asked.FORGET:
+            found = (shard.table(Record.KINDS[kind]).get(record_id) for kind, record_id in question.records)
+            records = with_dependants(shard, filter(None, found))
+            erase_records(self.core, shard, records)
+            self._outcomes.append(Outcome("forgot", _counts(records), unstored=True, is_discreet=True))
+        if question.pauses:
+            pause_learning(shard)
+            self._outcomes.append(Outcome(Action.PAUSE))
+
+    def _erase(self, commands: list[Command]) -> None:
+        """A message that may have meant something else is kept, and goes with the rest if they confirm."""
+        is_meant = any(command.sure for command in commands)
+        if any(command.action == Action.ERASE for command in commands):
+            self._ask(Asked.ERASE)
+            self._outcomes.append(Outcome("ask_erase", unstored=is_meant, is_discreet=is_meant))
+            return
+        now: Records = {}
+        asked: Records = {}
+        for command in commands:
+            certain, doubtful = self._matches(command)
+            is_plain = command.sure and self._is_slight(certain)
+            (now if is_plain else asked).update(certain)
+            asked.update(doubtful if command.sure or not certain else {})
+        asked = {ref: record for ref, record in asked.items() if ref not in now}
+        erase_records(self.core, self.shard, now)
+        if asked:
+            self._ask(Asked.FORGET, [*asked, (Episode.KIND, self.message_id)])
+            details = {"done": _counts(now), "found": _counts(asked), "examples": _examples(asked)}
+            self._outcomes.append(Outcome("ask_forget", details, unstored=is_meant, is_discreet=is_meant))
+        elif is_meant:
+            self._outcomes.append(Outcome("forgot", _counts(now), unstored=True, is_discreet=True))
+
+    def _matches(self, command: Command) -> tuple[Records, Records]:
+        """What it certainly means, and what is worth offering besides."""
+        shard = self.shard
+        if command.action == Action.FORGET_LAST:
+            last = with_sources(shard, said_in(shard, self._last_said()))
+            # While learning is off, what they last said left no trace, and this may be something older.
+            return (last, {}) if self.core.is_learning(shard) else ({}, last)
+        if not command.subject or not any(map(str.isalnum, command.subject)):
+            return {}, {}
+        matches = find_matches(self.core, shard, command.subject)
+        facts = [record for record in matches.doubtful.values() if isinstance(record, StoredFact)]
+        messages = [record for record in matches.doubtful.values() if isinstance(record, Episode)]
+        offered = [message.id for message in messages if not message.sources()][:_MOST_OFFERED]
+        listed = [fact for fact in facts if fact.said.message_id in (None, *offered)][:_MOST_OFFERED]
+        doubtful = with_dependants(shard, [*listed, *(message for message in messages if message.id in offered)])
+        return matches.certain, doubtful if command.sure or command.names_memory else {}
+
+    def _last_said(self) -> set[str]:
+        """If the last thing said was never stored, an earlier message must not go in its place."""
+        if turn := latest_turn(self.shard, self.session):
+            return {turn.message_id or ""}
+        own = (one for one in self.shard.view(Timeline).before(self.at, self.session) if one.role == Role.USER)
+        return {episode.id for episode in islice(own, 1)}
+
+    def _is_slight(self, records: Records) -> bool:
+        counts, facts = _counts(records), (record for record in records.values() if isinstance(record, StoredFact))
+        is_small = counts["facts"] <= _FEW_FACTS and counts["messages"] <= _FEW_MESSAGES
+        return is_small and not any(attribute_of(self.core.resources, fact.attribute).safety for fact in facts)
 
 
-def _answered(shard: Shard, question: Question, agreed: bool) -> Outcome:
-    if question.about == Asked.CONSENT:
-        set_controls(shard, consent=agreed)
-        return Outcome("consented" if agreed else "declined")
-    if not agreed:
-        return Outcome("kept", unstored=True)
-    if question.about == Asked.ERASE:
-        erase_everything(shard)
-        return Outcome("erased", unstored=True)
-    found = (shard.table(Record.KINDS[kind]).get(record_id) for kind, record_id in question.records)
-    return Outcome("forgot", _erased(shard, filter(None, found)), unstored=True)
-
-
-def _forget(core: Core, shard: Shard, command: Command, at: datetime, session: str) -> Outcome | None:
-    if not command.subject or not any(map(str.isalnum, command.subject)):
-        return None
-    matches = find_matches(core, shard, command.subject, at)
-    if not command.sure and not matches.certain:
-        return None
-    counts = _counts(matches.certain.values())
-    is_plain = command.sure and counts["facts"] <= _FEW_FACTS and counts["messages"] <= _FEW_MESSAGES
-    certain, doubtful = (matches.certain, matches.similar) if is_plain else ({}, matches.certain)
-    return _erase_and_ask(shard, certain, doubtful, at, session)
-
-
-def _erase_and_ask(shard: Shard, certain: Doomed, doubtful: Doomed, at: datetime, session: str) -> Outcome:
-    done = _erased(shard, certain.values())
-    if not doubtful:
-        return Outcome("forgot", done, unstored=True)
-    set_controls(shard, question=Question(Asked.FORGET, at, session, tuple(doubtful)))
-    details = {"done": done, "found": _counts(doubtful.values()), "examples": examples(doubtful)[:3]}
-    return Outcome("ask_forget", details, unstored=True)
-
-
-def _forget_last(shard: Shard, command: Command, at: datetime, session: str) -> Outcome:
-    turn = latest_turn(shard, session)
-    own = (episode for episode in shard.view(Timeline).before(at, session) if episode.role == Role.USER)
-    # If the last thing said was never stored, an earlier message must not go in its place.
-    last = {turn.message_id or ""} if turn else {episode.id for episode in islice(own, 1)}
-    doomed = with_dependants(shard, said_in(shard, last))
-    certain, doubtful = (doomed, {}) if command.sure else ({}, doomed)
-    return _erase_and_ask(shard, certain, doubtful, at, session)
-
-
-def _counts(records: Iterable[Record]) -> dict[str, int]:
-    kinds = [record.KIND for record in records]
+def _counts(records: Records) -> dict[str, int]:
+    kinds = [kind for kind, _ in records]
     return {"facts": kinds.count(StoredFact.KIND), "messages": kinds.count(Episode.KIND), "all": len(kinds)}
 
 
-def _erased(shard: Shard, records: Iterable[Record]) -> dict[str, int]:
-    doomed = list(records)
-    if doomed:
-        erase_records(shard, doomed)
-    return _counts(doomed)
+def _examples(records: Records) -> tuple[str, ...]:
+    """Enough of their words for the person to tell what they are."""
+    episodes = [one for one in records.values() if isinstance(one, Episode) and not (one.sources() or one.withheld)]
+    facts = [one for one in records.values() if isinstance(one, StoredFact) and not (one.private or one.withheld)]
+    alone = [fact.said.quote for fact in facts if all(fact.said.message_id != episode.id for episode in episodes)]
+    texts = [*alone, *(episode.text for episode in episodes)]
+    return tuple(dict.fromkeys(excerpt(text, _EXCERPT_CHARACTERS) for text in texts))[: 2 * _MOST_OFFERED]

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from zhiji.companion.agenda import close_past_events
 from zhiji.companion.noticing import notice_interests
 from zhiji.errors import InvalidInputError
-from zhiji.memory.episodes import Episode, Timeline
+from zhiji.memory.episodes import CONVERSATION_GAP, Episode, Timeline
 from zhiji.memory.facts import FactIndex
-from zhiji.memory.forgetting import Erased, erased_message_id
+from zhiji.memory.tombstones import is_bare, is_buried
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.indexing import MESSAGE_TOKENS, Progress
 from zhiji.pipeline.inputs import checked_choice, checked_id, checked_time, clean_text, optional_id
@@ -22,23 +24,37 @@ from zhiji.understand.text import fold
 _BATCH_MESSAGES = 64
 _BATCH_CHARACTERS = 100_000
 
-# A message, its passage, and that passage as recall's encoder read it.
-_Encoded = tuple[Message, Passage, Passage]
+# For each new message: its passage, and that passage as recall's encoder read it.
+_Encoded = dict[Message, tuple[Passage, Passage]]
 
 
 def observe(core: Core, user_id: str, messages: Iterable[Message], progress: Progress | None = None) -> Observed:
     """Everything is checked before anything is stored; then each batch is a transaction of its own."""
     checked = [_checked(message, number) for number, message in enumerate(messages, 1)]
-    checked = list(_masked(core, user_id, sorted(checked, key=lambda message: message.at)))
-    speakers = {fold(message.name) for message in checked if message.name and message.role == Role.USER}
-    added, facts, done, batches = 0, set[str](), 0, list(_batches(checked))
-    for batch, encoded in zip(batches, _encoded_ahead(core, user_id, batches), strict=True):
-        stored, learnt = _store(core, user_id, encoded, speakers) if encoded else (0, set())
-        added, facts, done = added + stored, facts | learnt, done + len(batch)
-        if progress:
-            progress(done, len(checked))
+    checked = list(_masked(core, user_id, sorted(replies_after(checked), key=lambda message: message.at)))
+    log = _Log(core, user_id, {fold(one.name) for one in checked if one.name and one.role == Role.USER})
+    done, batches = 0, list(_batches(checked))
+    with core.importing(user_id) if batches[1:] else nullcontext():
+        for batch, encoded in zip(batches, _encoded_ahead(core, user_id, batches), strict=True):
+            log.store(batch, encoded)
+            done += len(batch)
+            if progress:
+                progress(done, len(checked))
     core.indexer.catch_up(user_id)
-    return Observed(added, len(checked) - added, len(facts))
+    return Observed(log.added, len(checked) - log.added, len(log.learnt))
+
+
+def replies_after(messages: list[Message]) -> list[Message]:
+    """In a list that is in order but for a clock's slips, no reply is dated before the message above it."""
+    pairs = [(one, following) for one, following in pairwise(messages) if one.session == following.session]
+    if len(pairs) < 2 or sum(following.at < one.at for one, following in pairs) * 2 > len(pairs):
+        return messages
+    mended = messages[:1]
+    for message in messages[1:]:
+        above = mended[-1]
+        is_early = message.role == Role.ASSISTANT and message.session == above.session and message.at < above.at
+        mended.append(replace(message, at=above.at) if is_early else message)
+    return mended
 
 
 def _checked(message: Message, number: int) -> Message:
@@ -82,16 +98,15 @@ def _id_of(shard: Shard, message: Message) -> str:
 
 
 def _is_new(shard: Shard, message: Message) -> bool:
-    if not message.text or _id_of(shard, message) in shard.table(Episode):
-        return False
-    erased = shard.table(Erased)
-    return not len(erased) or erased_message_id(shard, message.role, message.text) not in erased
+    message_id = _id_of(shard, message)
+    is_known = not message.text or message_id in shard.table(Episode)
+    return not is_known and not is_buried(shard, replace(message, id=message_id))
 
 
-def _encoded_ahead(core: Core, user_id: str, batches: list[list[Message]]) -> Iterator[list[_Encoded]]:
+def _encoded_ahead(core: Core, user_id: str, batches: list[list[Message]]) -> Iterator[_Encoded]:
     """Each batch's new messages. The rules use one core, so the next batch is encoded meanwhile."""
     with ThreadPoolExecutor(1) as encoder:
-        waiting: list[Future[list[_Encoded]]] = []
+        waiting: list[Future[_Encoded]] = []
         for batch in batches:
             waiting.append(encoder.submit(_encode, core, _new_in(core, user_id, batch)))
             if len(waiting) > 1:
@@ -105,33 +120,65 @@ def _new_in(core: Core, user_id: str, batch: list[Message]) -> list[Message]:
         return [message for message in batch if _is_new(shard, message)]
 
 
-def _encode(core: Core, messages: list[Message]) -> list[_Encoded]:
+def _encode(core: Core, messages: list[Message]) -> _Encoded:
     passages = core.indexer.read([message.text for message in messages], MESSAGE_TOKENS) if messages else []
-    return list(zip(messages, passages, core.indexer.for_recall(passages, MESSAGE_TOKENS), strict=True))
+    return dict(
+        zip(messages, zip(passages, core.indexer.for_recall(passages, MESSAGE_TOKENS), strict=True), strict=True)
+    )
 
 
-def _store(core: Core, user_id: str, batch: list[_Encoded], speakers: set[str]) -> tuple[int, set[str]]:
-    added, learnt = 0, set[str]()
-    with core.learning(user_id) as shard:
-        core.indexer.adopt(shard)
-        timeline, today = shard.view(Timeline), checked_time(None).date()
-        for message, passage, searchable in batch:
-            if not _is_new(shard, message):
-                continue
-            session = message.session or timeline.session_at(message.at)
-            other = message.name if message.name and not _is_the_user(shard, user_id, message.name, speakers) else None
-            reading = None
-            if message.role == Role.USER:
-                context, reader = context_of(core, shard, message.at, session), core.reader
-                reading = reader.read_other(passage, context, other) if other else reader.read_past(passage, context)
-            placed = replace(message, id=_id_of(shard, message), session=session)
-            episode, facts = remember(core, shard, placed, searchable, reading)
-            if reading and not other:
-                notice_interests(core.resources, shard, episode, reading, facts)
-            close_past_events(shard, facts, today)
-            added += 1
-            learnt.update(fact.id for fact in facts)
-    return added, learnt
+@dataclass
+class _Log:
+    """Stores the batches of one call, and ties each reply to the message above it in that call."""
+
+    core: Core
+    user_id: str
+    speakers: set[str]
+    added: int = 0
+    learnt: set[str] = field(default_factory=set)
+    _asked: dict[str | None, Message] = field(default_factory=dict)  # by session: the person's latest, with its id
+    _was_forgotten: dict[str | None, bool] = field(default_factory=dict)  # by session: of the latest of either side
+
+    def store(self, batch: list[Message], encoded: _Encoded) -> None:
+        with self.core.learning(self.user_id) if encoded else self.core.store.read(self.user_id) as shard:
+            if encoded:
+                self.core.indexer.adopt(shard)
+            for message in batch:
+                placed, session = replace(message, id=_id_of(shard, message)), message.session
+                is_dependent = placed.role == Role.ASSISTANT or is_bare(placed.text)
+                if (
+                    message in encoded
+                    and _is_new(shard, message)
+                    and not (is_dependent and self._was_forgotten.get(session))
+                ):
+                    self._add(shard, placed, *encoded[message])
+                if placed.text:
+                    is_gone = placed.id not in shard.table(Episode)
+                    self._was_forgotten[session] = is_gone and (
+                        placed.role == Role.USER or "?" in fold(placed.text[-80:])
+                    )
+                    if placed.role == Role.USER:
+                        self._asked[session] = placed
+
+    def _add(self, shard: Shard, message: Message, passage: Passage, searchable: Passage) -> None:
+        core, reader, name = self.core, self.core.reader, message.name
+        session = message.session or shard.view(Timeline).session_at(message.at)
+        other = name if name and not _is_the_user(shard, self.user_id, name, self.speakers) else None
+        reading, reply_to = None, None
+        if message.role == Role.USER:
+            context = context_of(core, shard, message.at, session)
+            reading = reader.read_other(passage, context, other) if other else reader.read_past(passage, context)
+        elif (asked := self._asked.get(message.session)) and (
+            asked.session or message.at - asked.at < CONVERSATION_GAP
+        ):
+            reply_to = asked.id
+        placed = replace(message, session=session)
+        episode, facts = remember(core, shard, placed, searchable, reading, reply_to=reply_to, is_history=True)
+        if reading and not other:
+            notice_interests(core.resources, shard, episode, reading, facts)
+        close_past_events(shard, facts, checked_time(None).date())
+        self.added += 1
+        self.learnt.update(fact.id for fact in facts)
 
 
 def _is_the_user(shard: Shard, user_id: str, name: str, speakers: set[str]) -> bool:

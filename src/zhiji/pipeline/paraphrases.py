@@ -8,8 +8,8 @@ from functools import cache
 from zhiji.memory.facts import FactIndex, Statement
 from zhiji.memory.merging import end_fact, merge
 from zhiji.memory.people import resolve
-from zhiji.memory.privacy import Refused
 from zhiji.memory.profile import attribute_of
+from zhiji.memory.tombstones import mark_imported, was_imported
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.learning import context_of, propose
 from zhiji.records import GUESS_CONFIDENCE, USABLE_CONFIDENCE, Source
@@ -34,11 +34,6 @@ def _rewrites(resources: Resources) -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(pattern, re.I), replacement) for file in files for pattern, replacement in file.first_person]
 
 
-def taken(shard: Shard, text: str) -> Refused:
-    """Marks something as imported, so that it is not imported again once it has been changed or forgotten."""
-    return Refused(id=shard.fingerprint(f"imported {text}"))
-
-
 def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
     """False when it has been added before, whatever became of it."""
     spoken = text
@@ -46,10 +41,9 @@ def add_paraphrase(core: Core, user_id: str, text: str, at: datetime) -> bool:
         spoken = pattern.sub(replacement, spoken)
     passage, quoted = core.indexer.read([spoken, text])
     with core.learning(user_id) as shard:
-        seen = taken(shard, text)
-        if seen.id in shard.table(Refused):
+        if was_imported(shard, text):
             return False
-        shard.put(seen)
+        mark_imported(shard, text)
         context = context_of(core, shard, at)
         claims = [claim for claim in core.reader.claims(passage, context) if claim.holds]
         for claim in claims or [_note(core, passage, text)]:

@@ -1,6 +1,6 @@
 """Brings back a person's export: whole for someone new, merged for someone already known."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from msgspec import structs
 
 from zhiji.companion.interests import Stance, stance_on
 from zhiji.companion.onboarding import steps
-from zhiji.companion.pace import Sent, is_wanted
+from zhiji.companion.pace import CHECKIN_SETTINGS, Pace, Sent, is_wanted
 from zhiji.companion.raised import Awaited, Raised, raised
 from zhiji.memory.controls import Controls, set_controls
 from zhiji.memory.episodes import Episode, Unread
@@ -17,14 +17,14 @@ from zhiji.memory.export_merging import merge_export
 from zhiji.memory.facts import StoredFact
 from zhiji.memory.items import StoredItem, item_name
 from zhiji.memory.summaries import Summary
-from zhiji.pipeline.core import Core
+from zhiji.memory.tombstones import FormerSalt
+from zhiji.pipeline.core import Core, RunningImport
 from zhiji.pipeline.export_reading import read_export
 from zhiji.pipeline.indexing import IndexedWith, Progress
-from zhiji.pipeline.learning import propose
+from zhiji.pipeline.learning import retraced
 from zhiji.resources import Resources
 from zhiji.storage.shard import Record, Salt, Shard
 from zhiji.storage.store import WasDeleted
-from zhiji.understand.claims import Claim
 from zhiji.understand.topics import topic_bank
 
 
@@ -60,13 +60,16 @@ def restore(core: Core, user_id: str, export: Mapping[str, Any], progress: Progr
 
 
 def _bring_in(core: Core, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
-    is_new = all(isinstance(record, Controls | IndexedWith) for record in _records(shard))
-    if is_new and not any(was_deleted(shard, record) for record in _records(saved)):
+    is_new = all(isinstance(record, Controls | IndexedWith | RunningImport) for record in shard.records())
+    if is_new and not any(was_deleted(shard, record) for record in saved.records()):
         _adopt(shard, saved)
         return
     # A question asked or a check-in queued back then is not one now.
     for stale in (*saved.table(Awaited), *(sent for sent in saved.table(Sent) if not sent.delivered)):
         saved.delete(stale)
+    if shard.state(Controls).checkins is None:
+        set_controls(shard, checkins=saved.state(Controls).checkins)
+    _merge_pace(shard, saved)
     merge_export(core.resources, shard, saved, was_deleted, partial(_rekeyed, core.resources, shard, saved))
 
 
@@ -74,10 +77,19 @@ def _adopt(shard: Shard, saved: Shard) -> None:
     """What they have already chosen here, such as a refusal of check-ins, stands."""
     controls = structs.asdict(shard.state(Controls))
     chosen = {name: value for name, value in controls.items() if value != getattr(Controls(), name)}
-    for record in _records(saved):
+    for record in saved.records():
         shard.put(record)
     if chosen:
         set_controls(shard, **chosen)
+
+
+def _merge_pace(shard: Shard, saved: Shard) -> None:
+    """Each of the export's check-in settings holds unless another has been chosen here."""
+    here, there, usual = shard.state(Pace), saved.state(Pace), Pace()
+    if here != usual:
+        unset = [name for name in CHECKIN_SETTINGS if getattr(here, name) == getattr(usual, name)]
+        merged = structs.replace(here, **{name: getattr(there, name) for name in unset})
+        shard.put(merged if merged.quiet_from != merged.quiet_until else here)
 
 
 def _rekeyed(resources: Resources, shard: Shard, saved: Shard, record: Record) -> Record:
@@ -96,17 +108,11 @@ def _rekeyed(resources: Resources, shard: Shard, saved: Shard, record: Record) -
     return record
 
 
-def _records(shard: Shard) -> Iterator[Record]:
-    return (record for kind in Record.KINDS.values() for record in shard.table(kind))
-
-
 def _size(shard: Shard) -> int:
-    return sum(len(shard.table(kind)) for kind in Record.KINDS.values() if kind not in (Unread, Salt))
+    return sum(len(shard.table(kind)) for kind in Record.KINDS.values() if kind not in (Unread, Salt, FormerSalt))
 
 
 def _trace_facts(core: Core, saved: Shard) -> None:
     for fact in saved.table(StoredFact):
         if not fact.is_denial:
-            (passage,) = core.indexer.read([fact.said.quote])
-            claim = Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence)
-            saved.update(fact, trace=propose(core, claim, passage, fact.said, fact.source).trace)
+            saved.put(retraced(core, fact))

@@ -6,8 +6,8 @@ from zhiji.companion.onboarding import note_tool
 from zhiji.memory.controls import set_controls
 from zhiji.memory.facts import Statement
 from zhiji.memory.inference import infer, obstacle
-from zhiji.memory.privacy import is_refused
 from zhiji.memory.profile import attribute_of, public_fact
+from zhiji.memory.tombstones import is_refused
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.inputs import clean_text
 from zhiji.pipeline.learning import propose

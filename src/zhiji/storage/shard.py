@@ -1,9 +1,9 @@
 """One person's records, decrypted, in memory."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import msgspec
 
@@ -15,6 +15,9 @@ _MEMORY_PER_RECORD = 400
 _EMPTY_SHARD_BYTES = 16_000
 
 
+Ref = tuple[str, str]  # a record's kind and id
+
+
 def new_id() -> str:
     return secrets.token_hex(6)
 
@@ -24,7 +27,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     A subclass names its `KIND`. One that a person has only once gives every field a default and is read with
     `Shard.state`; it must not hold the person's words, because forgetting deletes only records that have an id.
-    An id outlives its record, so it must not hold them either.
+    An id outlives its record, so it must not hold them either. Forgetting goes by `words` and `sources` alone.
     """
 
     KIND: ClassVar[str]
@@ -35,6 +38,26 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def __init_subclass__(cls) -> None:
         Record.KINDS[cls.KIND] = cls
+
+    @property
+    def ref(self) -> Ref:
+        return self.KIND, self.id
+
+    def words(self) -> Iterable[str]:
+        """Its text about the person. It is forgotten with any subject that this mentions."""
+        return ()
+
+    def sources(self) -> Iterable[Ref]:
+        """The records that it cannot outlive."""
+        return ()
+
+    def remains(self) -> Self | None:
+        """What is kept of it when it is removed."""
+        return None
+
+
+def refs(kind: type[Record], *ids: str | None) -> list[Ref]:
+    return [(kind.KIND, record_id) for record_id in ids if record_id]
 
 
 class Salt(Record, frozen=True, kw_only=True):
@@ -113,6 +136,9 @@ class Shard:
 
     def table(self, kind: type[R]) -> Table[R]:
         return Table(self._decoded(kind))
+
+    def records(self) -> Iterator[Record]:
+        return (record for kind in Record.KINDS.values() for record in self.table(kind))
 
     def state(self, kind: type[R]) -> R:
         """The person's one record of this kind, or its defaults."""

@@ -1,4 +1,4 @@
-"""Spoken controls: pause, forget, erase and the rest, and the yes or no that confirms one."""
+"""Spoken controls: pause, forget, erase and the rest."""
 
 import re
 from collections.abc import Iterator
@@ -7,19 +7,17 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from zhiji.resources import Resources
-from zhiji.understand.directives import LONG_MESSAGE, Directive, directives
+from zhiji.understand.answers import is_erase_phrase
+from zhiji.understand.directives import Directive, directives, is_all_said, own_text
 from zhiji.understand.passage import Passage
 from zhiji.understand.patterns import Phrasebook, kept, phrasebooks
 from zhiji.understand.text import Span
 
-_LONGEST_ANSWER = 80
+_LONGEST_PHRASE = 80
 _AROUND_SUBJECT = " \"'`:「」『』《》"
-_NOT_WORDS = re.compile(r"[^\w'?👍👌✅❌]+")
 
 
 class Action(StrEnum):
-    """When a message asks for several, the first of these wins."""
-
     ERASE = "erase"
     FORGET = "forget"
     FORGET_LAST = "forget_last"
@@ -33,13 +31,15 @@ class Action(StrEnum):
 
 
 _DESTRUCTIVE = (Action.ERASE, Action.FORGET, Action.FORGET_LAST)
+_WEIGHTY = (*_DESTRUCTIVE, Action.PAUSE)
 
 
 @dataclass(frozen=True, slots=True)
 class Command:
     action: Action
     subject: str | None = None  # what to forget, in the person's own spelling
-    sure: bool = True  # False when the wording might only mean "never mind", so that it is better to ask first
+    sure: bool = True  # False when the message holds anything else, or might only mean "never mind"
+    names_memory: bool = False  # "forget what I told you about", as against "forget about"
 
 
 class CommandReader:
@@ -48,20 +48,27 @@ class CommandReader:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
 
-    def read(self, passage: Passage) -> Command | None:
-        books = [book for book in phrasebooks(self._resources, "commands") if _is_cued(book, passage.folded)]
-        if not books:
-            return None
-        clauses = directives(self._resources, passage)
-        commands = [command for book in books for command in _commands(book, clauses)]
-        if not commands:
-            return None
-        first = min(commands, key=lambda command: (list(Action).index(command.action), not command.sure))
-        return _doubted(first) if len(passage.text) > LONG_MESSAGE else first
+    def read(self, passage: Passage) -> list[Command]:
+        """Every request in the message."""
+        resources = self._resources
+        if is_erase_phrase(resources, passage.folded[:_LONGEST_PHRASE]):
+            return [Command(Action.ERASE)]
+        books = [book for book in phrasebooks(resources, "commands") if _is_cued(book, passage.folded)]
+        clauses = directives(resources, passage) if books else []
+        found = [placed for book in books for placed in _commands(book, clauses)]
+        commands = list(dict.fromkeys(command for command, _ in found))
+        is_all = {index for _, indexes in found for index in indexes} == set(range(len(clauses)))
+        if commands and is_all and is_all_said(resources, passage):
+            return commands
+        if any(book["not_this_one"].search(own_text(resources, passage)) for book in books):
+            others = (Action.OFF_RECORD, Action.FORGET_LAST, Action.PAUSE)
+            commands = [Command(Action.OFF_RECORD), *(command for command in commands if command.action not in others)]
+            commands += [Command(Action.FORGET_LAST)] * any(book["regret"].search(passage.folded) for book in books)
+        return [_doubted(command) for command in commands]
 
 
 def _doubted(command: Command) -> Command:
-    return replace(command, sure=False) if command.action in _DESTRUCTIVE else command
+    return replace(command, sure=False) if command.action in _WEIGHTY else command
 
 
 def _is_cued(book: Phrasebook, folded: str) -> bool:
@@ -76,7 +83,8 @@ class _Around(NamedTuple):
     tell: bool
 
 
-def _commands(book: Phrasebook, clauses: list[Directive]) -> Iterator[Command]:
+def _commands(book: Phrasebook, clauses: list[Directive]) -> Iterator[tuple[Command, range]]:
+    """Each with the clauses that it takes up."""
     moving_on = {index for index, clause in enumerate(clauses) if book["moving_on"].search(clause.clause)}
     telling = {index for index, clause in enumerate(clauses) if book["telling"].search(clause.core)}
 
@@ -84,12 +92,19 @@ def _commands(book: Phrasebook, clauses: list[Directive]) -> Iterator[Command]:
         return _Around(len(clauses) > len(own), not moving_on <= set(own), not telling <= set(own))
 
     for index, clause in enumerate(clauses):
-        command = _command(book, clause, around(index))
-        if index and not (command and command.sure) and book["needs_object"].fullmatch(clause.core):
-            # The object came first: 猫的事，忘了吧; "That thing about my ex? Forget it."
-            command = _command(book, clauses[index - 1].followed_by(clause), around(index - 1, index)) or command
+        command, first, last = _command(book, clause, around(index)), index, index
+        # The object may have come first: 猫的事，忘了吧; "That thing about my ex? Forget it."
+        lacks_object = index and not (command and command.sure) and book["needs_object"].fullmatch(clause.core)
+        if lacks_object and (
+            joined := _command(book, clauses[index - 1].followed_by(clause), around(index - 1, index))
+        ):
+            command, first = joined, index - 1
+        for following in clauses[index + 1 :]:
+            if not (command and command.subject and book["more_subjects"].fullmatch(following.core)):
+                break
+            command, last = replace(command, subject=f"{command.subject}, {following.typed}"), last + 1
         if command:
-            yield command
+            yield command, range(first, last + 1)
 
 
 def _command(book: Phrasebook, clause: Directive, others: _Around) -> Command | None:
@@ -98,7 +113,7 @@ def _command(book: Phrasebook, clause: Directive, others: _Around) -> Command | 
         return None
     if command.action in _DESTRUCTIVE and _is_echo(book, clause):
         return None
-    return _doubted(command) if book["ambiguous"].match(clause.clause) else command
+    return _doubted(command) if command.action in _DESTRUCTIVE and book["ambiguous"].match(clause.clause) else command
 
 
 def _is_echo(book: Phrasebook, clause: Directive) -> bool:
@@ -109,7 +124,7 @@ def _is_echo(book: Phrasebook, clause: Directive) -> bool:
 def _worded(book: Phrasebook, clause: Directive, others: _Around) -> Command | None:
     asked, moves_on = bool(book["asking"].search(clause.clause)), others.move_on
     opens = clause.sentence.partition(clause.clause)[2].startswith(":")
-    if (others.tell or opens) and _says(book, "forget_this", clause):  # "This" is what the message itself tells.
+    if (others.exist or opens) and _says(book, "forget_this", clause):  # "This" is what the message itself tells.
         return Command(Action.OFF_RECORD)
     if _says(book, Action.OFF_RECORD, clause):
         return Command(Action.OFF_RECORD if others.exist or opens else Action.PAUSE)
@@ -145,7 +160,9 @@ def _forgetting(book: Phrasebook, clause: Directive, moves_on: bool, asked: bool
             subject = _subject(book, clause, kept(match))
             if not subject or (at_hand and wording != "forget") or book["only_for_now"].search(clause.clause):
                 return None
-            return Command(Action.FORGET, subject, sure and not at_hand and not book["wordy"].match(subject))
+            return Command(
+                Action.FORGET, subject, sure and not at_hand and not book["wordy"].match(subject), wording == "forget"
+            )
     return None
 
 
@@ -155,25 +172,3 @@ def _subject(book: Phrasebook, clause: Directive, named: Span) -> str:
     trimmed = book["subject"].fullmatch(clause.core, *named)
     start, end = kept(trimmed) if trimmed else named
     return clause.typed[start:end].strip(_AROUND_SUBJECT)
-
-
-def read_answer(resources: Resources, folded: str) -> bool | None:
-    """A clear yes, a clear no, or None. Every word has to belong to the answer, so "yes, but ..." is neither."""
-    if len(folded) > _LONGEST_ANSWER:
-        return None
-    books = phrasebooks(resources, "commands/answers")
-    rest, heard = _NOT_WORDS.sub(" ", folded).strip(), set()
-    while rest:
-        matches = [
-            (match.end(), kind)
-            for book in books
-            for kind in ("yes", "no", "filler")
-            if (match := book[kind].match(rest))
-        ]
-        length, kind = max(matches, default=(0, ""))
-        if not length:
-            return None
-        heard.add(kind)
-        rest = rest[length:].lstrip()
-    heard.discard("filler")
-    return "yes" in heard if len(heard) == 1 else None

@@ -38,9 +38,7 @@ class Directive:
 def directives(resources: Resources, passage: Passage) -> list[Directive]:
     """Nothing from a message that is taken back as a joke, or from what follows a condition or a report."""
     books = phrasebooks(resources, "directives")
-    own = passage.folded
-    if not fits(books, "as_if_unsaid", own):
-        own = _blank_borrowed(own, own_words(resources, passage))
+    own = own_text(resources, passage)
     spans = sentences(own)
     if len(own) > LONG_MESSAGE:
         # The middle of a long message is material to work on, even when nothing marks it as pasted.
@@ -48,6 +46,21 @@ def directives(resources: Resources, passage: Passage) -> list[Directive]:
     if any(found(books, "retraction", own[start:end]) for start, end in spans):
         return []
     return [each for start, end in spans for each in _of_sentence(books, own[start:end], passage.text[start:end])]
+
+
+def own_text(resources: Resources, passage: Passage) -> str:
+    if fits(phrasebooks(resources, "directives"), "as_if_unsaid", passage.folded):
+        return passage.folded
+    return _blank_borrowed(passage.folded, own_words(resources, passage))
+
+
+def is_all_said(resources: Resources, passage: Passage) -> bool:
+    """Whether the directives leave out nothing of the message but punctuation and courtesies."""
+    books, rest = phrasebooks(resources, "directives"), " ".join(own_text(resources, passage).split())
+    for directive in directives(resources, passage):
+        rest = rest.replace(directive.clause, ",", 1)
+    left = (_core(books, rest[start:end].strip()) for start, end in _between_breaks(books, rest))
+    return len(passage.text) <= LONG_MESSAGE and all(core.start >= core.end for core in left)
 
 
 def _blank_borrowed(folded: str, own: list[Span]) -> str:

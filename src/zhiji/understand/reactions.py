@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from zhiji.records import Mood, Valence
 from zhiji.resources import Resources
-from zhiji.understand.commands import read_answer
+from zhiji.understand.answers import read_answer
 from zhiji.understand.directives import directives
 from zhiji.understand.moments import SCANNED_CHARACTERS, is_only, overlap, says
 from zhiji.understand.passage import Passage

@@ -22,7 +22,7 @@ class Reading:
     mood: Mood
     claims: list[Claim]
     preferences: Preferences
-    command: Command | None
+    commands: list[Command]
 
 
 class Reader:
@@ -59,20 +59,20 @@ class Reader:
 
     def read_past(self, passage: Passage, context: Context) -> Reading:
         """History obeys no command, and gets no brief that would name a mood's cause."""
-        return self._reading(passage, context, self.mood(passage, context.recent_moods, with_cause=False), None)
+        return self._reading(passage, context, self.mood(passage, context.recent_moods, with_cause=False), [])
 
     def read_other(self, passage: Passage, context: Context, name: str) -> Reading:
         """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
         claims = [
             replace(claim, about=Someone(name=name)) for claim in self.claims(passage, context) if not claim.about
         ]
-        return Reading(passage, Mood(), claims, Preferences(), None)
+        return Reading(passage, Mood(), claims, Preferences(), [])
 
-    def _reading(self, passage: Passage, context: Context, mood: Mood, command: Command | None) -> Reading:
+    def _reading(self, passage: Passage, context: Context, mood: Mood, commands: list[Command]) -> Reading:
         claims = self.claims(passage, context)
         if mood.crisis:  # A name or an allergy still counts, but despair must not become a goal or a habit.
             claims = [claim for claim in claims if self._is_plain_fact(claim)]
-        return Reading(passage, mood, claims, self._preferences.read(passage), command)
+        return Reading(passage, mood, claims, self._preferences.read(passage), commands)
 
     def _is_plain_fact(self, claim: Claim) -> bool:
         attribute = self._attributes.get(claim.attribute)

@@ -11,6 +11,7 @@ from zhiji.errors import InvalidInputError
 from zhiji.integrations.importing.report import Skips
 from zhiji.integrations.times import Clock, read_time
 from zhiji.pipeline.inputs import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, clean_text
+from zhiji.pipeline.observing import replies_after
 from zhiji.records import Message, Role
 from zhiji.understand.text import fold
 
@@ -73,7 +74,7 @@ class Chats:
         start = _start([_first(conversation, _TIME_KEYS), *(line.time for line in lines)])
         named = _label(_first(conversation, (*_SESSION_KEYS, "uuid", "id")))
         session = named or (start or self._undated.tick()).isoformat()
-        return list(self._messages(lines, Clock(start) if start else self._undated, session))
+        return replies_after(list(self._messages(lines, Clock(start) if start else self._undated, session)))
 
     def _messages(self, lines: list[_Line], clock: Clock, session: str | None) -> Iterator[Message]:
         for line in lines:

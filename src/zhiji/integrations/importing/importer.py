@@ -19,7 +19,7 @@ from zhiji.integrations.openclaw.pieces import INSIGHTS
 from zhiji.integrations.times import UNDATED, read_time
 from zhiji.pipeline.indexing import Progress
 from zhiji.pipeline.inputs import clean_field
-from zhiji.records import Message
+from zhiji.records import Message, Role
 from zhiji.user import User
 
 # Exports list the newest chat first, and history is best learnt in order, so this much is read ahead and sorted.
@@ -37,8 +37,11 @@ def import_history(
 
     `progress` is told how many messages are done, of those read so far. An open file is seekable, and `name` names it.
     """
-    run = _Run(user, progress or (lambda done, total: None))
-    Transfer.of(user).require_learning()
+    with Transfer.of(user).importing():
+        return _import(user, source, _Run(user, progress or (lambda done, total: None)), name)
+
+
+def _import(user: User, source: str | os.PathLike[str] | IO[bytes], run: "_Run", name: str) -> Imported:
     before = {fact.id for fact in user.facts()}
     origin = Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else source
     if isinstance(origin, Path):
@@ -140,8 +143,10 @@ class _Run:
         waiting, self._window, self._characters = self._window, [], 0
         waiting.sort(key=lambda message: message.at)
         total = self.added + self.known + len(waiting)
-        while batch := waiting[:_BATCH_MESSAGES]:
-            del waiting[:_BATCH_MESSAGES]
+        while waiting:
+            ends = (end for end in range(_BATCH_MESSAGES, len(waiting)) if waiting[end].role == Role.USER)
+            batch = waiting[: next(ends, len(waiting))]  # A reply stays with its message.
+            del waiting[: len(batch)]
             observed = self._user.observe(
                 batch, progress=lambda done, _: self._progress(self.added + self.known + done, total)
             )

@@ -10,8 +10,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from zhiji.client import Zhiji
 from zhiji.companion.brief import with_brief
 from zhiji.errors import InvalidInputError
-from zhiji.pipeline.turn import Request
-from zhiji.records import Brief
+from zhiji.records import Brief, Request
 
 
 class Step:
@@ -28,9 +27,9 @@ class Step:
         said = [row for row, message in enumerate(messages) if isinstance(message, HumanMessage)]
         if said:
             last, thread = messages[said[-1]], settings.get("thread_id")
-            # Some callers number their messages afresh in each chat, so an id alone names no request.
-            key = repr([thread, last.id, *(str(messages[row].text) for row in said)])
-            request = Request(key, opens_chat=last.id is None and len(messages) == 1)
+            own = [messages[row] for row in said]
+            follows = _key(thread, own[:-1]) if own[:-1] else None
+            request = Request(_key(thread, own), opens_chat=last.id is None and len(messages) == 1, follows=follows)
             self._brief = self._user.turn(str(last.text), session=thread and str(thread), request=request)
             (briefed,) = with_brief([{"role": "user", "content": last.content}], self._brief.text)
             self.messages[said[-1]] = last.model_copy(update={"content": briefed["content"]})
@@ -43,6 +42,11 @@ class Step:
                 self._user.tool_called(call["name"], call["args"])
             if self._brief and not answer.tool_calls:
                 self._user.replied(str(answer.text), to=self._brief)
+
+
+def _key(thread: object, own: Sequence[AnyMessage]) -> str:
+    """Some callers number their messages afresh in each chat, so an id alone names no request."""
+    return repr([thread, own[-1].id, *(str(message.text) for message in own)])
 
 
 def model_node(z: Zhiji, model: Runnable[Any, Any], *, user_id: str | None = None) -> Runnable[Any, Any]:

@@ -27,7 +27,7 @@ from langgraph.store.memory import InMemoryStore
 from zhiji.api.items import SHARED, Items
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
-from zhiji.memory.items import Namespace, StoredItem, packed, unpacked
+from zhiji.memory.items import USER_FIRST, Namespace, StoredItem, packed, unpacked
 from zhiji.pipeline.item_search import meanings, score
 
 MEMORIES = "memories"
@@ -40,7 +40,10 @@ class _Found(NamedTuple):
 
     @property
     def namespace(self) -> Namespace:
-        return self.item.namespace if self.owner == SHARED else (MEMORIES, self.owner, *self.item.namespace)
+        rest = self.item.namespace
+        if self.owner == SHARED:
+            return rest
+        return (self.owner, MEMORIES, *rest[1:]) if rest[:1] == (USER_FIRST,) else (MEMORIES, self.owner, *rest)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -50,8 +53,9 @@ class _Found(NamedTuple):
 
 
 class ZhijiStore(BaseStore):
-    """Use it where you would use `InMemoryStore`. Items under ("memories", user_id, ...) belong to that person.
+    """Use it where you would use `InMemoryStore`.
 
+    Items under ("memories", user_id, ...) or (user_id, "memories", ...) belong to that person.
     Of `index`, only `fields` is read: Zhiji's own encoder does the embedding.
     """
 
@@ -142,14 +146,20 @@ class ZhijiStore(BaseStore):
         places = [self._locate(prefix)]
         if tuple(prefix) in ((), (MEMORIES,)):
             places += [(owner, ()) for owner in self._z.users()]
+        elif len(prefix) == 1:
+            places += [self._locate((*prefix, MEMORIES))]
         found = [_Found(owner, item) for owner, rest in places for item in self._items(owner).under(rest, self._now())]
-        return sorted(found, key=lambda one: one.item.position)
+        within = {(one.namespace, one.item.key): one for one in found if one.namespace[: len(prefix)] == tuple(prefix)}
+        return sorted(within.values(), key=lambda one: one.item.position)
 
     def _locate(self, namespace: Namespace) -> tuple[str, Namespace]:
         """Whose it is, and its namespace among theirs."""
         with suppress(InvalidInputError):  # A label that cannot be a person's id is just a label.
-            if len(namespace) > 1 and namespace[0] == MEMORIES and self._z.user(namespace[1]).id == namespace[1]:
-                return namespace[1], tuple(namespace[2:])
+            match tuple(namespace):
+                case (first, owner, *rest) if first == MEMORIES and self._z.user(owner).id == owner:
+                    return owner, tuple(rest)
+                case (owner, second, *rest) if second == MEMORIES != owner and self._z.user(owner).id == owner:
+                    return owner, (USER_FIRST, *rest)
         return SHARED, tuple(namespace)
 
     def _items(self, owner: str) -> Items:

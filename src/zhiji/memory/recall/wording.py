@@ -62,6 +62,15 @@ def terms_of(resources: Resources, folded: str, offset: int = 0) -> list[Term]:
     return terms
 
 
+def content_words(resources: Resources, folded: str) -> list[str]:
+    """The words that mean something alone: no stop word, number or single letter."""
+    import rjieba
+
+    stop = _stop_words(resources)[0]
+    words = (word for run in _WORD.finditer(folded) for word in (rjieba.cut(run[0]) if run.lastindex else [run[0]]))
+    return [word for word in words if word not in stop and word.isalpha() and len(word) > (2 if word.isascii() else 1)]
+
+
 def words_of(terms: list[Term], encoding: Encoding) -> list[Word]:
     """The tokens of each term, as far as they were encoded. In Chinese a word is one of the encoder's tokens."""
     starts, ends = encoding.starts, encoding.ends

@@ -7,7 +7,7 @@ from typing import Any
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.models.chat import ChatMessage
 from zhiji.pipeline.inputs import checked_id
-from zhiji.pipeline.turn import Request
+from zhiji.records import Request
 from zhiji.server.limits import MAX_MESSAGES, TOO_DEEP, check_depth, check_width
 
 SYSTEM_ROLES = ("system", "developer")
@@ -54,12 +54,16 @@ def claimed_user(body: dict[str, Any]) -> str | None:
 
 
 def name_request(messages: list[ChatMessage], last: int, words: str, session: str | None) -> Request:
+    before = last_user_index(messages[:last])
+    is_final = all(message.get("role") in SYSTEM_ROLES for message in messages[last + 1 :])
+    follows = None if before is None else _key(messages, before, text_of(messages[before]).lstrip(), session)
+    return Request(_key(messages, last, words, session), opens_chat=before is None and is_final, follows=follows)
+
+
+def _key(messages: list[ChatMessage], last: int, words: str, session: str | None) -> str:
     """System messages are left out, since clients stamp them with the time; so is what a client wraps `words` in."""
     earlier = [message for message in messages[:last] if message.get("role") in ("user", "assistant")]
     said = [session or "", *(f"{message['role']}:{text_of(message)}" for message in earlier), words]
     if isinstance(parts := messages[last].get("content"), list):
         said += [repr(part) for part in parts if isinstance(part, dict) and "text" not in part]
-    is_first = all(message["role"] != "user" for message in earlier)
-    is_final = all(message.get("role") in SYSTEM_ROLES for message in messages[last + 1 :])
-    key = hashlib.sha256("\0".join(said).encode(errors="surrogatepass")).hexdigest()
-    return Request(key, opens_chat=is_first and is_final)
+    return hashlib.sha256("\0".join(said).encode(errors="surrogatepass")).hexdigest()

@@ -19,6 +19,7 @@ class Subject(Body):
     about: str
     similar: bool = Field(False, description="Also erase what only resembles it.")
     preview: bool = Field(False, description="Only say what would be erased.")
+    only: list[str] | None = Field(None, description="The ids of those of a preview's `items` that are to go.")
 
 
 @router.get("/standing")
@@ -51,7 +52,7 @@ def resume(me: Me) -> Standing:
 @router.post("/forget")
 def forget(me: Me, body: Subject) -> Forgotten:
     """Erases what concerns a subject, and says what that was."""
-    return me.forget(body.about, similar=body.similar, preview=body.preview)
+    return me.forget(**dict(body))
 
 
 @router.post("/erase")

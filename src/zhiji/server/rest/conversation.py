@@ -32,6 +32,7 @@ class Said(Text, Timed):
 class NewTurn(Said):
     mood: Mood | None = Field(None, description="The host's own reading, from voice, say.")
     request_key: str | None = Field(None, description="A repeat with the same key returns the first brief.")
+    follows_key: str | None = Field(None, description="The `request_key` before it. A second to follow one is an edit.")
 
 
 class NewReply(Said):
@@ -89,7 +90,8 @@ class Answer:
 @router.post("/turns")
 def take_turn(me: Me, body: NewTurn) -> Brief:
     """Learns from a message and returns the brief for a model."""
-    request = Request(ascii(body.request_key)) if body.request_key else None
+    follows = ascii(body.follows_key) if body.follows_key else None
+    request = Request(ascii(body.request_key), follows=follows) if body.request_key else None
     return me.turn(body.text, session=body.session, at=body.at, mood=body.mood, request=request)
 
 

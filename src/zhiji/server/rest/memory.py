@@ -36,6 +36,10 @@ class FactChange(Timed):
     private: bool | None = None
 
 
+class Undo(Body):
+    message_id: str
+
+
 class Preferences(Success):
     preferences: dict[str, str]
 
@@ -127,8 +131,15 @@ def confirm_fact(me: Me, id: str) -> OneFact:
 
 @router.post("/facts/{id}/reject")
 def reject_fact(me: Me, id: str) -> Success:
-    """It was never true, and what it replaced holds again. This also undoes what a message has just taught."""
+    """It was never true, and what it replaced holds again."""
     me.profile.reject(id)
+    return Success()
+
+
+@router.post("/facts/{id}/undo")
+def undo_fact(me: Me, id: str, body: Undo) -> Success:
+    """Takes back what one message added to it."""
+    me.profile.undo(id, body.message_id)
     return Success()
 
 

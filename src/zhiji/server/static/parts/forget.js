@@ -2,7 +2,6 @@
 
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { date, factLabel, factValue } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { ask, openDialog } from "./dialog.js";
 import { checkbox, form, input, submit } from "./forms.js";
@@ -11,27 +10,29 @@ import { hint, longList, section, setting } from "./widgets.js";
 
 const FIRST_SHOWN = 8;
 
-const listed = (heading, items, line) =>
-  items.length > 0 &&
-  section(
-    heading(items.length),
-    longList("ul.lines", items, (item) => h("li", line(item)), FIRST_SHOWN),
-  );
+/** The choice is held apart from the boxes, since a long list draws only its start. */
+function listed(heading, items, chosen) {
+  function row({ id, kind, text, certain }) {
+    const box = checkbox(id, [h("small", t.forget.kinds[kind]), " ", text], certain);
+    box.addEventListener("change", ({ target }) => chosen[target.checked ? "add" : "delete"](id));
+    return h("li", box);
+  }
+  return items.length > 0 && section(heading(items.length), longList("ul.lines", items, row, FIRST_SHOWN));
+}
 
 async function preview({ about }) {
-  const { facts, messages, other, similar } = await api.post("/forget", { about, preview: true });
+  const { items } = await api.post("/forget", { about, preview: true });
   const heading = t.forget.heading(about);
-  if (!(facts.length + messages.length + other + similar.length)) return openDialog(heading, h("p", t.forget.nothing));
+  if (!items.length) return openDialog(heading, h("p", t.forget.nothing));
+  const [certain, doubtful] = [true, false].map((wanted) => items.filter((item) => item.certain === wanted));
+  const chosen = new Set(certain.map((item) => item.id));
   const content = [
     hint(t.forget.lead),
-    listed(t.counts.facts, facts, (fact) => [h("small", factLabel(fact)), factValue(fact)]),
-    listed(t.counts.messages, messages, (message) => [h("small", date(message.at)), message.text]),
-    other > 0 && hint(t.forget.other(other)),
-    listed(t.forget.similar, similar, (text) => text),
-    similar.length > 0 && checkbox("similar", t.forget.alsoSimilar),
+    listed(t.forget.certain, certain, chosen),
+    listed(t.forget.similar, doubtful, chosen),
   ];
-  async function onSubmit(values) {
-    const gone = await api.post("/forget", { about, similar: Boolean(values.similar) });
+  async function onSubmit() {
+    const gone = await api.post("/forget", { about, only: [...chosen] });
     toast(t.forget.done(t.counts.facts(gone.facts.length), t.counts.messages(gone.messages.length)));
   }
   ask({ heading, content, verb: t.forget.confirm, look: "danger", onSubmit });

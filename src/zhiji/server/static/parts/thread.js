@@ -16,17 +16,17 @@ const PAUSE_MS = 10 * 60_000;
 function learntNote(fact) {
   const words = factLine(fact);
   const verb = h("span.verb", { tabindex: -1 }, fact.needs_confirmation ? t.chat.guessed : t.chat.learnt);
-  async function reject() {
-    await api.post(path`/memory/facts/${fact.id}/reject`);
+  async function takeBack() {
+    await api.post(path`/memory/facts/${fact.id}/undo`, { message_id: fact.message_id });
     fill(note, fill(verb, t.chat.undone), h("del", words));
     verb.focus();
   }
-  const undo = button(t.chat.undo, reject, "quiet", { "aria-label": `${t.chat.undo}${t.colon}${words}` });
+  const undo = button(t.chat.undo, takeBack, "quiet", { "aria-label": `${t.chat.undo}${t.colon}${words}` });
   const note = h("li", icon("leaf"), verb, h("span", words), undo);
   return note;
 }
 
-// A repeat is not shown, since undoing it would also reject what was known before.
+// A repeat is not shown, since it taught nothing new.
 const learntList = (facts) => h("ul.learnt", facts.filter((fact) => fact.times_said === 1).map(learntNote));
 const ownMessage = (text) => h("article.message.own", { "aria-label": t.chat.you }, h("p.bubble", text));
 const reply = (...content) => h("article.message.reply", { "aria-label": t.name }, content);
