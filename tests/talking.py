@@ -48,7 +48,7 @@ def sections(brief):
 
 
 def file_bytes(store):
-    return b"".join(path.read_bytes() for path in sorted(Path(store).iterdir()))
+    return b"".join(path.read_bytes() for path in sorted(Path(store).rglob("*")) if path.is_file())
 
 
 def rows(z, query):

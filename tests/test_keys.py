@@ -27,7 +27,7 @@ def test_a_missing_wrong_revoked_or_expired_key_is_a_401(server, store, model):
 def test_no_key_or_message_is_in_the_stores_bytes(server, store):
     ask(server.api, user("I'm allergic to peanuts"))
     assert known(server.api) == ["peanuts"]
-    stored = b"".join(path.read_bytes() for path in Path(store).iterdir())
+    stored = b"".join(path.read_bytes() for path in Path(store).iterdir() if path.is_file())
     assert not any(text.encode() in stored for text in (server.key, server.keys.all()[0].digest, "peanuts"))
 
 

@@ -1,4 +1,5 @@
 import logging
+import random
 import sqlite3
 import stat
 import subprocess
@@ -12,8 +13,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from talking import Reply, believed, file_bytes, rows, stored, talk
-from zhiji import Zhiji
+from talking import START, Reply, believed, file_bytes, rows, stored, talk
+from zhiji import Message, Zhiji
 from zhiji.errors import InvalidInputError, MasterKeyError, StoreError
 from zhiji.storage import tables
 from zhiji.storage.keyring import new_key_text
@@ -64,6 +65,100 @@ def test_an_empty_or_broken_id_is_refused(z, name):
 @pytest.mark.both_databases
 def test_reading_about_a_stranger_stores_nothing(z):
     assert z.user("nobody").facts() == z.user("nobody").recall("anything") == z.users() == []
+
+
+@pytest.mark.both_databases
+def test_a_write_that_changes_nothing_leaves_nobody_behind(z):
+    z.user("nobody").forget("Oslo")
+    z.user("nobody").erase()
+    assert z.users() == rows(z, "SELECT * FROM zhiji_records") == []
+
+
+def test_churn_among_many_people_leaves_no_copy_of_a_replaced_row_or_an_erased_id(key_file, z, store):
+    chance, ever = random.Random(0), set()
+
+    def live():
+        values = "SELECT sealed FROM zhiji_records UNION SELECT wrapped_key FROM zhiji_people"
+        return {value[:16] for (value,) in rows(z, f"{values} UNION SELECT id FROM zhiji_people")}
+
+    for n in range(150):
+        person = z.user(f"p{chance.randrange(60)}")
+        texts = [f"{chance.choice(['Oslo', 'Lima'])} {n} {'ab ' * chance.randrange(40)}" for _ in range(3)]
+        person.observe(Message("assistant", text, START) for text in texts)
+        ever |= live()
+        if n % 3 == 0:
+            person.forget("Oslo") if n % 2 else person.erase()
+    z.user("p0").erase()
+    z.rotate_key()
+    on_disk = file_bytes(store)
+    assert len(gone := ever - live()) > 150
+    assert not any(piece in on_disk for piece in gone)
+
+
+def test_the_room_of_what_is_erased_is_used_again(z, mei):
+    sizes = []
+    for _ in range(3):
+        talk(mei, "I live in Oslo", Reply("Nice."), "I keep bees")
+        mei.erase()
+        sizes.append(len(rows(z, "SELECT slot FROM zhiji_records")))
+    assert sizes[2] < 1.5 * sizes[0]
+
+
+def test_an_erasure_that_was_interrupted_is_finished_on_opening(store, monkeypatch):
+    with Zhiji(store) as z, monkeypatch.context() as patch:
+        z.user("mei").turn("I live in Oslo")
+        sealed = [value[:16] for (value,) in rows(z, "SELECT sealed FROM zhiji_records")]
+        patch.setattr(z.core.store, "scrub", lambda: None)
+        z.user("mei").erase()
+        z.user("mei").turn("I live in Lima")
+        assert z.copy_to(f"{store}-copy").records <= len(sealed)
+    with Zhiji(store) as z:
+        assert believed(z.user("mei"), "home") == ["Lima"]
+        assert not any(piece in file_bytes(store) for piece in sealed)
+
+
+@pytest.mark.both_databases
+def test_one_persons_slow_write_holds_up_nobody_else(z, store):
+    with Zhiji(store) as other, ThreadPoolExecutor(1) as pool, z.core.store.write("mei"):
+        # On SQLite, one person in 4,096 shares a lock with her.
+        names = (
+            name for name in "abcd" if z.core.store.key.fingerprint(name)[0] != z.core.store.key.fingerprint("mei")[0]
+        )
+        pool.submit(other.user(next(names)).pause).result(60)
+
+
+FORKING = """
+import os, sys, threading, zhiji
+z, done = zhiji.Zhiji(sys.argv[1], threads=2), threading.Event()
+def busy():
+    while not done.is_set():
+        z.user("mei").turn("A long one. " * 200)  # The rest of it is left to the background thread.
+z.user("mei").turn("hello")
+(thread := threading.Thread(target=busy)).start()
+children = []
+for n in range(3):
+    if (child := os.fork()) == 0:
+        for step in range(4):
+            z.user("mei").turn(f"note {n} {step}")
+        z.close()
+        sys.exit()
+    children.append(child)
+    z.user("mei").turn(f"note {n}")
+statuses = [os.waitpid(child, 0)[1] for child in children]
+done.set()
+thread.join()
+z.user("mei").turn("note last")
+sys.exit(any(statuses))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.both_databases
+def test_forking_with_a_busy_store_fails_no_turn(store):
+    ended = subprocess.run([sys.executable, "-c", FORKING, store], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (0, "")
+    with Zhiji(store) as z:
+        assert sum(message.text.startswith("note") for message in z.user("mei").history.messages()) == 16
 
 
 def test_the_key_file_is_private_and_outside_the_store(store, key_file):

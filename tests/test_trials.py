@@ -48,7 +48,7 @@ def test_a_short_fuzz_finds_nothing(tmp_path):
 
 
 def test_carving_finds_what_a_plain_deletion_would_leave(tmp_path, monkeypatch):
-    monkeypatch.setattr(Database, "scrub", lambda database: True)
+    monkeypatch.setattr(Database, "empty_log", lambda database: True)
     carving.run(ground := Ground(tmp_path, None), messages=2)
     assert {"after forget, it is not", "after erase, it is not"} <= set(ground.violations)
 

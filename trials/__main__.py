@@ -7,7 +7,7 @@ from importlib import import_module
 
 from trials.ground import DATABASES, Ground
 
-NAMES = ("kills", "sharing", "load", "faults", "carving", "oversize", "fuzz", "sizing")
+NAMES = ("kills", "sharing", "load", "faults", "carving", "stalls", "oversize", "fuzz", "sizing")
 
 
 def main() -> int:

@@ -22,6 +22,7 @@ from zhiji.errors import StoreError
 from zhiji.storage import tables
 from zhiji.storage.database import FILE_NAME, Database
 from zhiji.storage.keyring import Keyring
+from zhiji.storage.rows import shard_id
 from zhiji.storage.schema import store_key
 from zhiji.storage.sealing import Key
 from zhiji.user import User
@@ -30,6 +31,7 @@ _HASH_BYTES = 16
 _KEY_ID_BYTES = 16
 _WRAPPED_BYTES = 60
 _NONCE_BYTES = 12
+_VERSION_BYTES = 8
 _PAGE_BYTES = 4096
 _PIECE_BYTES = 32
 _PACKED_ROW = re.compile(rb"\x93[\xa4-\xbf][a-z_]{4}")  # MessagePack: a list of three that begins with a kind
@@ -92,8 +94,13 @@ def _live_rows(z: Zhiji, user_id: str) -> list[tuple[bytes, bytes]]:
     person, people, records = store.key.fingerprint(user_id), tables.people.c, tables.records.c
     with store.database.reading() as connection:
         heads = connection.execute(sa.select(people.master_key_id, people.wrapped_key).where(people.id == person)).all()
-        rows = connection.execute(sa.select(records.sealed, records.slot).where(records.person == person)).all()
-    return [(row.sealed, store.keyring.unwrap(*head, person).open(*row)) for head in heads for row in rows]
+        keys = [store.keyring.unwrap(*head, person) for head in heads]
+        query = sa.select(records.sealed, records.slot)
+        return [
+            (row.sealed, key.open(*row))
+            for key in keys
+            for row in connection.execute(query.where(records.shard == shard_id(key)))
+        ]
 
 
 def readable_records(folder: Path, user_id: str, keyring: Keyring) -> Iterator[bytes]:
@@ -103,8 +110,9 @@ def readable_records(folder: Path, user_id: str, keyring: Keyring) -> Iterator[b
     raw = _raw_bytes(folder)
     places = [found.end() for found in re.finditer(re.escape(person), raw)]
     for key in _keys(raw, places, person, keyring):
-        for place in places:
-            yield from _fragments(raw, place + _HASH_BYTES, key)
+        for found in re.finditer(re.escape(shard_id(key)), raw):
+            if _PACKED_ROW.match(plain := _fragment(raw, found.end() + _HASH_BYTES + _VERSION_BYTES, key)):
+                yield plain
 
 
 def _keys(raw: bytes, places: list[int], person: bytes, keyring: Keyring) -> list[Key]:
@@ -119,14 +127,11 @@ def _keys(raw: bytes, places: list[int], person: bytes, keyring: Keyring) -> lis
     return list(keys.values())
 
 
-def _fragments(raw: bytes, version_at: int, key: Key) -> Iterator[bytes]:
-    """The sealed value follows a version number of up to two bytes. Its tag is not checked, so its end may be lost."""
-    for start in range(version_at, version_at + 3):
-        counter = raw[start : start + _NONCE_BYTES].ljust(_NONCE_BYTES) + (2).to_bytes(4)
-        stream = Cipher(algorithms.AES(key.secret), modes.CTR(counter)).decryptor()
-        plain = stream.update(raw[start + _NONCE_BYTES : start + _PAGE_BYTES])
-        if _PACKED_ROW.match(plain):
-            yield plain
+def _fragment(raw: bytes, start: int, key: Key) -> bytes:
+    """The sealed value's tag is not checked, so its end may be lost."""
+    counter = raw[start : start + _NONCE_BYTES].ljust(_NONCE_BYTES) + (2).to_bytes(4)
+    stream = Cipher(algorithms.AES(key.secret), modes.CTR(counter)).decryptor()
+    return stream.update(raw[start + _NONCE_BYTES : start + _PAGE_BYTES])
 
 
 def _raw_bytes(folder: Path) -> bytes:

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from zhiji.forking import before_fork, delaying_forks
 from zhiji.models.cache import converted_folder
 from zhiji.models.vocabulary import Vocabulary
 from zhiji.settings import Settings
@@ -70,7 +71,9 @@ class Encoder:
         self._window: int = shape["window"] - 2
         self._pools_first_token: bool = shape["pools_first_token"]
         self.dimensions: int = self._words.shape[1]
+        before_fork(self, Encoder._stop_threads)
 
+    @delaying_forks()
     def encode(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Encoding]:
         """A core for each text gets more done than splitting each small product, which only a lone caller gains by."""
         if len(texts) > 2 and self._threads > 1:
@@ -87,6 +90,10 @@ class Encoder:
         finally:
             self._callers.pop()
 
+    def _stop_threads(self) -> None:
+        """A forked child would wait for this session's threads, which it does not have."""
+        vars(self).pop("_shared_cores", None)
+
     @cached_property
     def _shared_cores(self) -> Any:
         return self._session(self._threads)
@@ -96,6 +103,8 @@ class Encoder:
         return self._session(1)
 
     def _session(self, threads: int) -> Any:
+        # Otherwise the import starts a telemetry uploader, whose thread a forked child would wait for at exit.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 
+from zhiji.forking import in_forked_child
+
 log = logging.getLogger("zhiji")
 
 _Task = tuple[Callable[..., object], tuple[Hashable, ...]]
@@ -14,10 +16,15 @@ class Background:
 
     def __init__(self, patience: float | None = None) -> None:
         self._patience = patience
+        self.closing = False
+        self._start_idle()
+        in_forked_child(self, Background._start_idle)
+
+    def _start_idle(self) -> None:
+        """In a forked child too: the thread is the parent's, and goes on there with the waiting jobs."""
         self._waiting: dict[_Task, None] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
-        self.closing = False
 
     def run(self, job: Callable[..., object], *arguments: Hashable) -> None:
         """A job that is already waiting with these arguments is not queued twice."""

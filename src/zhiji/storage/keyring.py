@@ -5,6 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
+from filelock import FileLock
+
 from zhiji.errors import MasterKeyError
 from zhiji.settings import Settings, config_folder
 from zhiji.storage.sealing import KEY_BYTES, Key
@@ -78,8 +80,6 @@ class Keyring:
         return {_key_id(key): key for key in map(Key, secrets)}
 
     def _add(self, *, only_if_empty: bool) -> None:
-        from filelock import FileLock
-
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock"):

@@ -7,9 +7,10 @@ import sqlalchemy as sa
 
 from zhiji.errors import InvalidInputError
 from zhiji.storage import tables
-from zhiji.storage.database import Database
+from zhiji.storage.database import Database, rewrite_table
+from zhiji.storage.rows import SPARE
 from zhiji.storage.schema import FORMAT, STORE_KEY_PLACE, format_of, upgrade
-from zhiji.storage.store import OWE_SCRUB, Store
+from zhiji.storage.store import Store, owe_scrub
 from zhiji.storage.tables import people
 
 _BATCH_ROWS = 1000
@@ -41,10 +42,16 @@ def copy_store(store: Store, location: str) -> Copied:
         found = format_of(copy)
         if found and (found > FORMAT or copy.execute(sa.select(people.c.id).limit(1)).first()):
             raise InvalidInputError(f"{target.name} already holds a store. Name an empty folder or database.")
-        upgrade(copy)
+        upgrade(copy, store.keyring)
         copy.execute(tables.store.delete())
-        for table in tables.metadata.sorted_tables:
-            for rows in source.execute(table.select().execution_options(yield_per=_BATCH_ROWS)).mappings().partitions():
+        unused = sa.union(sa.select(tables.erased.c.shard), sa.select(sa.literal(SPARE, sa.LargeBinary)))
+        in_use = tables.records.select().where(tables.records.c.shard.not_in(unused))
+        for table, query in {
+            tables.store: tables.store.select(),
+            people: people.select(),
+            tables.records: in_use,
+        }.items():
+            for rows in source.execute(query.execution_options(yield_per=_BATCH_ROWS)).mappings().partitions():
                 copy.execute(table.insert(), [dict(row) for row in rows])
         key_ids = copy.scalars(_KEYS_IN_USE)
         records = sa.select(sa.func.count()).select_from(tables.records)
@@ -60,9 +67,12 @@ def rotate_master_key(store: Store) -> str:
     key_id = keyring.add() if in_use == {keyring.newest_id} else keyring.newest_id
     with store.database.writing() as connection:
         wrapped = keyring.wrap(key_id, store.key, STORE_KEY_PLACE)
-        connection.execute(OWE_SCRUB.values(master_key_id=key_id, wrapped_key=wrapped))
+        connection.execute(tables.store.update().values(master_key_id=key_id, wrapped_key=wrapped))
     while _rewrap_batch(store, key_id):
         pass
+    with store.database.writing() as connection:
+        rewrite_table(connection, people.name)
+        owe_scrub(connection)
     store.scrub()
     return key_id
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from zhiji.errors import StoreError
+from zhiji.errors import MasterKeyError, StoreError
 from zhiji.storage import tables
 from zhiji.storage.database import Database
 from zhiji.storage.keyring import Keyring
@@ -27,9 +27,21 @@ def open_schema(database: Database, keyring: Keyring) -> Key:
         key = store_key(connection, keyring) if found else None
     if key and found == FORMAT:
         return key
+    try:
+        return _bring_up_to_date(database, keyring)
+    except StoreError as error:
+        if not found or isinstance(error, MasterKeyError):
+            raise
+        raise StoreError(
+            f"The store has format {found} and must be upgraded to {FORMAT}, which needs write access and free space. "
+            f"Give it those, or open a copy that has them. Its records have not been changed. {error}"
+        ) from error
+
+
+def _bring_up_to_date(database: Database, keyring: Keyring) -> Key:
     with database.changing_schema() as connection:
         is_new = format_of(connection) is None
-        upgrade(connection)
+        upgrade(connection, keyring)
         if is_new:
             wrapped = keyring.wrap(keyring.newest_id, Key(), STORE_KEY_PLACE)
             connection.execute(
@@ -49,11 +61,11 @@ def store_key(connection: sa.Connection, keyring: Keyring) -> Key:
     return keyring.unwrap(key_id, wrapped, STORE_KEY_PLACE)
 
 
-def upgrade(connection: sa.Connection) -> None:
+def upgrade(connection: sa.Connection, keyring: Keyring) -> None:
     # Alembic takes a fifth of a second to import, which only a new or old store has to pay.
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "keyring": keyring})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")

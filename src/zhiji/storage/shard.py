@@ -140,7 +140,7 @@ class Shard:
             self._apply(record.KIND, record.id, None)
 
     def scrub(self) -> None:
-        """Asks that what this transaction deletes or overwrites also leave the database's free pages and log."""
+        """Asks that what this transaction deletes or overwrites also leave SQLite's log."""
         self.must_scrub = True
 
     def reset(self) -> None:

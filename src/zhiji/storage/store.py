@@ -1,6 +1,7 @@
 """Transactions over one person's shard, kept true across processes by a version number."""
 
 import math
+import secrets
 import threading
 import time
 from collections import OrderedDict
@@ -10,49 +11,54 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-import msgspec
 import sqlalchemy as sa
 
 from zhiji.errors import StoreError
+from zhiji.forking import delaying_forks
 from zhiji.settings import Settings
 from zhiji.storage import tables
-from zhiji.storage.database import Database
+from zhiji.storage.database import Database, rewrite_table
 from zhiji.storage.keyring import Keyring
+from zhiji.storage.rows import FIRST_VERSION, drop_rows, opened_row, put_rows, sealed_row, shard_id, slot_of, try_room
 from zhiji.storage.schema import open_schema, store_key
 from zhiji.storage.sealing import Key
 from zhiji.storage.shard import Record, Shard
-from zhiji.storage.tables import people, records
+from zhiji.storage.tables import erased, people, records
 
 # The shard of the installation itself, for API keys and the like. Blank ids are reserved: no person can have one.
 OPERATOR = ""
 
 # A clean-up that failed is tried again after this many times as long as it took.
 _SCRUB_BACKOFF = 10
+_DROPPED_AT_ONCE = 200
+# More than a turn writes, so that the last scrap of a full disk does not pass for room.
+_ROOM_BYTES = 2**18
 
-OWE_SCRUB = tables.store.update().values(unscrubbed=tables.store.c.unscrubbed + 1)
 _PERSON = people.c.id == sa.bindparam("person_id")
 _HEAD_COLUMNS = (people.c.version, people.c.master_key_id, people.c.wrapped_key, people.c.due)
 _HEAD = sa.select(*_HEAD_COLUMNS).where(_PERSON)
-_ADVANCE = people.update().where(_PERSON).values(version=people.c.version + 1).returning(*_HEAD_COLUMNS)
-_SET_DUE = people.update().where(_PERSON).values(due=sa.bindparam("next_due"))
-_CHANGES = sa.select(records.c.slot, records.c.sealed).where(
-    records.c.person == sa.bindparam("person_id"), records.c.version > sa.bindparam("since")
+_ADVANCE = (
+    people.update()
+    .where(_PERSON, people.c.version == sa.bindparam("seen"))
+    .values(version=people.c.version + 1, due=sa.bindparam("next_due"))
+    .returning(people.c.version)
 )
-# A deleted record stays as its kind and id, so that other processes learn of the deletion.
-_ROW = msgspec.msgpack.Decoder(tuple[str, str, bytes | None])
-
+_CHANGES = sa.select(records.c.slot, records.c.sealed).where(
+    records.c.shard == sa.bindparam("shard_id"), records.c.version > sa.bindparam("since")
+)
 
 WasDeleted = Callable[[Shard, Record], bool]
 
 
-def _slot(shard: Shard, kind: str, record_id: str) -> bytes:
-    return shard.key.fingerprint(f"{kind}/{record_id}")
+def owe_scrub(connection: sa.Connection) -> None:
+    """Each debt has a number of its own, so that a clean-up which began before it cannot mark it as paid."""
+    connection.execute(tables.store.update().values(unscrubbed=1 + secrets.randbelow(2**31 - 1)))
 
 
 @dataclass
 class _Loaded:
     shard: Shard
-    wrapped_key: bytes
+    wrapped_key: bytes = b""  # Empty while the person is not stored.
     version: int = 0
     counted_bytes: int = 0
 
@@ -66,31 +72,21 @@ class Store:
         except StoreError:
             self.database.close()
             raise
-        insert = self.database.insert(records)
-        self._upsert = insert.on_conflict_do_update(
-            index_elements=["person", "slot"],
-            set_={"version": insert.excluded.version, "sealed": insert.excluded.sealed},
-        )
         self._cache: OrderedDict[str, _Loaded] = OrderedDict()
         self._spare_bytes = settings.cache_mb * 2**20
         self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self._guard = threading.Lock()
         self._retry_scrub_at = math.inf
+        self._has_failed_to_write = False
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.scrub()
 
     @contextmanager
     def read(self, user_id: str) -> Iterator[Shard]:
         """The person's records as they are now. Someone unknown has an empty shard, and stays unknown."""
-        with self._lock(user_id):
-            person = self.key.fingerprint(user_id)
+        with delaying_forks(), self._lock(user_id):
             with self.database.reading() as connection:
-                head = connection.execute(_HEAD, {"person_id": person}).first()
-                loaded = self._checkout(connection, user_id, person, head) if head else None
-            if loaded is None:
-                self._take(user_id)
-                yield Shard(Key())
-                return
+                loaded = self._checkout(connection, user_id)
             try:
                 yield loaded.shard
             finally:
@@ -98,22 +94,41 @@ class Store:
 
     @contextmanager
     def write(self, user_id: str) -> Iterator[Shard]:
-        """One transaction, durable when the block ends. If the block raises, nothing changes. Blocks do not nest."""
-        with self._lock(user_id):
-            person = self.key.fingerprint(user_id)
-            with self.database.writing() as connection:
-                head = self._advance(connection, user_id, person)
+        """One transaction, durable when the block ends. Blocks do not nest.
+
+        If the block raises or changes nothing, nothing is written, and someone unknown stays unknown.
+        """
+        with delaying_forks(), self._lock(user_id):
+            with self._noting_failure(), self.database.holding(self.key.fingerprint(user_id)) as access:
                 # The shard stays out of the cache until the commit, so a failure drops its half-made changes.
-                loaded = self._checkout(connection, user_id, person, head, own_steps=1)
-                yield loaded.shard
-                self._save(connection, person, loaded, head)
-            must_scrub, loaded.shard.must_scrub = loaded.shard.must_scrub, False
+                with access.reading() as connection:
+                    loaded = self._checkout(connection, user_id)
+                shard = loaded.shard
+                key, due = shard.key, shard.due
+                yield shard
+                if shard.unsaved or shard.due != due or (shard.was_reset and loaded.wrapped_key):
+                    with access.writing() as connection:
+                        self._save(connection, user_id, loaded, key)
+                    self._has_failed_to_write = False
+            must_scrub, shard.must_scrub, shard.was_reset = shard.must_scrub, False, False
             self._keep(user_id, loaded)
         if must_scrub:
             self.scrub()
         elif time.monotonic() >= self._retry_scrub_at:
             with suppress(StoreError):  # This write is safe, and is not the one that asked.
                 self.scrub()
+
+    def is_writable(self) -> bool:
+        """Only a real write shows that a disk is full, so one is tried while this process's last has failed."""
+        try:
+            with self._noting_failure(), self.database.writing() as connection:
+                connection.execute(people.delete().where(sa.false()))
+                if self._has_failed_to_write:
+                    try_room(connection, _ROOM_BYTES)
+        except StoreError:
+            return False
+        self._has_failed_to_write = False
+        return True
 
     def user_ids(self, *, due_by: float | None = None) -> list[str]:
         """Everyone, or those whose `Shard.due` has come, longest waiting first."""
@@ -126,12 +141,13 @@ class Store:
 
     def deletions(self, user_id: str) -> WasDeleted:
         """A test of whether a record was stored and has been deleted since. Call this outside any transaction."""
-        query = sa.select(records.c.slot).where(records.c.person == self.key.fingerprint(user_id))
+        with self.read(user_id) as known:
+            query = sa.select(records.c.slot).where(records.c.shard == shard_id(known.key))
         with self.database.reading() as connection:
             slots = set(map(bytes, connection.scalars(query)))
 
         def was_deleted(shard: Shard, record: Record) -> bool:
-            return record.id not in shard.table(type(record)) and _slot(shard, record.KIND, record.id) in slots
+            return record.id not in shard.table(type(record)) and slot_of(shard.key, record.KIND, record.id) in slots
 
         return was_deleted
 
@@ -143,64 +159,68 @@ class Store:
         with self._guard:
             return self._locks.setdefault(user_id, threading.Lock())
 
-    def _advance(self, connection: sa.Connection, user_id: str, person: bytes) -> Any:
-        """Raising the version also takes the person's row lock."""
-        while (head := connection.execute(_ADVANCE, {"person_id": person}).first()) is None:
-            if store_key(connection, self.keyring).secret != self.key.secret:
-                raise StoreError(f"The store at {self.database.name} was replaced while it was open. Open it again.")
-            # Locked, so that a rotation cannot finish while someone is still being added under the old key.
-            key_id = connection.execute(sa.select(tables.store.c.master_key_id).with_for_update(read=True)).scalar_one()
-            row = {
-                "id": person,
-                "master_key_id": key_id,
-                "wrapped_key": self.keyring.wrap(key_id, Key(), person),
-                "sealed_name": self.key.seal(user_id.encode(), person),
-                "version": 0,
-            }
-            connection.execute(self.database.insert(people).on_conflict_do_nothing(), row)
-        return head
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except StoreError:
+            self._has_failed_to_write = True
+            raise
 
-    def _checkout(
-        self, connection: sa.Connection, user_id: str, person: bytes, head: Any, own_steps: int = 0
-    ) -> _Loaded:
+    def _checkout(self, connection: sa.Connection, user_id: str) -> _Loaded:
+        person, loaded = self.key.fingerprint(user_id), self._take(user_id)
+        if (head := connection.execute(_HEAD, {"person_id": person}).first()) is None:
+            return _Loaded(Shard(Key()))
         version, key_id, wrapped_key, due = head
-        loaded = self._take(user_id)
         # Another key means that the person was erased and began again; a lower version, that a backup was restored.
-        if loaded is None or loaded.wrapped_key != wrapped_key or loaded.version > version - own_steps:
+        if loaded is None or loaded.wrapped_key != wrapped_key or loaded.version > version:
             loaded = _Loaded(Shard(self.keyring.unwrap(key_id, wrapped_key, person)), wrapped_key)
-        if loaded.version < version - own_steps:
-            for slot, sealed in connection.execute(_CHANGES, {"person_id": person, "since": loaded.version}).all():
-                loaded.shard.load(*_ROW.decode(loaded.shard.key.open(sealed, slot)))
+        if loaded.version < version:
+            key = loaded.shard.key
+            for slot, sealed in connection.execute(
+                _CHANGES, {"shard_id": shard_id(key), "since": loaded.version}
+            ).all():
+                loaded.shard.load(*opened_row(key, slot, sealed))
         loaded.version, loaded.shard.due = version, due
         return loaded
 
-    def _save(self, connection: sa.Connection, person: bytes, loaded: _Loaded, head: Any) -> None:
-        shard, rows = loaded.shard, []
-        if shard.was_reset:
-            self._start_over(connection, person, loaded, head.master_key_id)
-        for (kind, record_id), packed in shard.unsaved.items():
-            slot = _slot(shard, kind, record_id)
-            sealed = shard.key.seal(msgspec.msgpack.encode((kind, record_id, packed)), slot)
-            rows.append({"person": person, "slot": slot, "version": loaded.version, "sealed": sealed})
+    def _save(self, connection: sa.Connection, user_id: str, loaded: _Loaded, old_key: Key) -> None:
+        shard, person = loaded.shard, self.key.fingerprint(user_id)
+        if loaded.wrapped_key:
+            step = {"person_id": person, "seen": loaded.version, "next_due": shard.due}
+            if connection.execute(_ADVANCE, step).first() is None:
+                raise StoreError(f"The store at {self.database.name} was replaced during a write. Try again.")
+            loaded.version += 1
+            if shard.was_reset:
+                connection.execute(people.delete().where(people.c.id == person))
+                connection.execute(erased.insert().values(shard=shard_id(old_key)))
+                loaded.wrapped_key = b""
+        if shard.was_reset or (shard.must_scrub and self.database.is_sqlite):
+            owe_scrub(connection)
+        if not loaded.wrapped_key and (shard.unsaved or shard.due is not None):
+            self._add(connection, user_id, person, loaded)
+        rows = [sealed_row(shard.key, *place, packed) for place, packed in shard.unsaved.items()]
+        put_rows(connection, rows, loaded.version)
         shard.unsaved.clear()
-        if rows:
-            connection.execute(self._upsert, rows)
-        if shard.due != head.due:
-            connection.execute(_SET_DUE, {"person_id": person, "next_due": shard.due})
-        if shard.must_scrub and self.database.is_sqlite:
-            connection.execute(OWE_SCRUB)
 
-    def _start_over(self, connection: sa.Connection, person: bytes, loaded: _Loaded, key_id: str) -> None:
-        loaded.shard.was_reset = False
-        loaded.wrapped_key = self.keyring.wrap(key_id, loaded.shard.key, person)
-        if loaded.shard.unsaved:
-            connection.execute(people.update().where(people.c.id == person).values(wrapped_key=loaded.wrapped_key))
-        else:
-            connection.execute(people.delete().where(people.c.id == person))
-        connection.execute(records.delete().where(records.c.person == person))
+    def _add(self, connection: sa.Connection, user_id: str, person: bytes, loaded: _Loaded) -> None:
+        if store_key(connection, self.keyring).secret != self.key.secret:
+            raise StoreError(f"The store at {self.database.name} was replaced while it was open. Open it again.")
+        # Locked, so that a rotation cannot finish while someone is still being added under the old key.
+        key_id = connection.execute(sa.select(tables.store.c.master_key_id).with_for_update(read=True)).scalar_one()
+        loaded.wrapped_key, loaded.version = self.keyring.wrap(key_id, loaded.shard.key, person), FIRST_VERSION
+        row = {
+            "id": person,
+            "master_key_id": key_id,
+            "wrapped_key": loaded.wrapped_key,
+            "sealed_name": self.key.seal(user_id.encode(), person),
+            "version": loaded.version,
+            "due": loaded.shard.due,
+        }
+        connection.execute(people.insert(), row)
 
     def scrub(self) -> None:
-        """Clears what has been erased out of free pages and the log, if any such is owed. Later writes retry it."""
+        """Clears erased people's rows and SQLite's log, if that is owed. Later writes retry it."""
         began, is_clean, self._retry_scrub_at = time.monotonic(), False, math.inf
         try:
             is_clean = self._scrub_owed()
@@ -211,13 +231,27 @@ class Store:
     def _scrub_owed(self) -> bool:
         with self.database.reading() as connection:
             owed = connection.execute(sa.select(tables.store.c.unscrubbed)).scalar_one()
+            shards = connection.scalars(sa.select(erased.c.shard)).all()
         if not owed:
             return True
-        if not self.database.scrub():
+        for shard in shards:
+            self._drop(shard)
+        if not self.database.empty_log():
             return False
         with self.database.writing() as connection:
             connection.execute(tables.store.update().where(tables.store.c.unscrubbed == owed).values(unscrubbed=0))
         return True
+
+    def _drop(self, shard: bytes) -> None:
+        """A little at a time, with other people's writes in between."""
+        is_empty = False
+        while not is_empty:
+            with self.database.writing() as connection:
+                is_empty = drop_rows(connection, shard, most=_DROPPED_AT_ONCE)
+            self.database.give_way()
+        with self.database.writing() as connection:
+            rewrite_table(connection, people.name)  # It held their key and their id.
+            connection.execute(erased.delete().where(erased.c.shard == shard))
 
     def _take(self, user_id: str) -> _Loaded | None:
         with self._guard:
@@ -226,7 +260,8 @@ class Store:
             return loaded
 
     def _keep(self, user_id: str, loaded: _Loaded) -> None:
-        if loaded.shard.unsaved:  # Changed outside a write, so it no longer matches the database.
+        # A shard that was changed outside a write no longer matches the database.
+        if loaded.shard.unsaved or not loaded.wrapped_key:
             return
         loaded.counted_bytes = loaded.shard.nbytes
         with self._guard:

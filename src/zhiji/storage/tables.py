@@ -13,7 +13,7 @@ store = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("master_key_id", sa.String(16), nullable=False),
     sa.Column("wrapped_key", sa.LargeBinary, nullable=False),
-    # Counts erasures whose bytes may still lie in free pages, so that a crash cannot skip the clean-up.
+    # Not zero while something erased may still lie in the files, so that a crash cannot skip the clean-up.
     sa.Column("unscrubbed", sa.Integer, nullable=False),
 )
 
@@ -31,9 +31,12 @@ people = sa.Table(
 records = sa.Table(
     "zhiji_records",
     metadata,
-    sa.Column("person", sa.LargeBinary, primary_key=True),
+    sa.Column("shard", sa.LargeBinary, primary_key=True),
     sa.Column("slot", sa.LargeBinary, primary_key=True),
     sa.Column("version", sa.BigInteger, nullable=False),
     sa.Column("sealed", sa.LargeBinary, nullable=False),
-    sa.Index("ix_zhiji_records_changes", "person", "version"),
+    sa.Index("ix_zhiji_records_changes", "shard", "version"),
 )
+
+# The shards of erased people, until their rows are gone.
+erased = sa.Table("zhiji_erased", metadata, sa.Column("shard", sa.LargeBinary, primary_key=True))
