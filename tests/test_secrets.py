@@ -3,6 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phrasings import phrasings
+from serving import wait_for
+from talking import Reply, stored, talk
 from zhiji.understand.secrets import find_secrets, mask_secrets
 
 PIECES = ["password", " is ", "密码", "是", "abc123", " ", "=", ":", '"', "4111111111111111", "pin ", "\n", "my ", "."]
@@ -48,3 +50,43 @@ def test_a_secret_at_the_end_of_a_long_message(resources):
 def test_masking_twice_changes_nothing(resources, text):
     masked = mask_secrets(resources, text)
     assert mask_secrets(resources, masked) == masked
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer", "kept"),
+    [
+        ("Please enter your password.", "Tr0ub4dor&3", "[secret]"),
+        ("Please enter your password.", "butterfly", "[secret]"),
+        ("To go on, type your **Wi-Fi password** below", "it's Fluffy(cat)", "it's [secret]"),
+        ("What's your password?", "marigold.", "[secret]."),
+        ("请输入您的登录密码。", "butterfly", "[secret]"),
+        ("请把验证码发给我", "是483920", "是[secret]"),
+        ("Please enter your password.", "why?", "why?"),
+        ("Please enter your password.", "I forgot it", "I forgot it"),
+        ("请输入密码。", "我想死", "我想死"),
+        ("Never share your password.", "understood", "understood"),
+        ("When did you change your password?", "yesterday", "yesterday"),
+    ],
+)
+def test_a_bare_answer_is_masked_when_a_secret_was_asked_for(mei, asked, answer, kept):
+    talk(mei, "I can't log in", Reply(asked), answer)
+    assert mei.history.messages()[-1].text == kept
+
+
+def test_only_whole_echoes_are_masked(mei):
+    talk(mei, "My PIN is 2024", Reply("2024, not 120245, 3.2024 or A2024. 是2024吗"))
+    assert mei.history.messages()[-1].text == "[secret], not 120245, 3.2024 or A2024. 是[secret]吗"
+
+
+def test_the_masker_forgets_a_person(z, mei):
+    talk(mei, "my password is butterfly", Reply("Butterfly is weak."), "Name an insect")
+    assert "utterfly" not in stored(mei)
+    z.core.masker.forget("mei")
+    mei.replied("A butterfly.")
+    assert "A butterfly." in stored(mei)
+
+
+def test_a_secret_is_not_remembered_for_long(z, mei, monkeypatch):
+    monkeypatch.setattr("zhiji.pipeline.masking._REMEMBERED_SECONDS", 0)
+    mei.turn("my password is butterfly")
+    wait_for(lambda: z.core.masker.mask("mei", "assistant", "A butterfly.", None) == "A butterfly.")

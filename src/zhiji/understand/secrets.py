@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -10,7 +10,7 @@ from itertools import accumulate
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from zhiji.resources import Resources
-from zhiji.understand.patterns import Phrasebook, found, kept
+from zhiji.understand.patterns import Phrasebook, fits, found, kept
 from zhiji.understand.text import Span, fold, sentences
 
 MASK = "[secret]"
@@ -19,9 +19,13 @@ _DIGIT_GROUP = re.compile(r"\d+")
 _CARD_LENGTHS = range(14, 20)
 _MOST_CARD_GROUPS = 5
 _ID_WEIGHTS = [pow(2, power, 11) for power in range(17, -1, -1)]
-# Shorter secrets, and plain words, also occur by chance.
-_DISTINCTIVE = re.compile(r"(?=.*[^a-z\s]).{6,200}", re.IGNORECASE)
-_BARE_SECRET = re.compile(r"(?=.*[\d_@#$%^&*+=-])[!-~]{4,100}")
+_CARD_GROUPINGS = {(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (6, 13)}
+_LABEL_CHARACTERS = 50
+_EMPHASIS = re.compile(
+    r"(?<![!-'*-~])(\*{1,3}|__?)([^\s*_](?:[^*\n]{0,80}?[^\s*_])?)\1(?:(?<=:\*\*)|(?![\w*]))", re.ASCII
+)
+_TOKEN_CHARACTER = re.compile(r"[a-z\d]")
+_MORE_OF_A_NUMBER = re.compile(r"\d[.,]\d")
 _WORD = re.compile(r"[a-z\d](?:[!#-&*+\-./=?@^_~]{0,8}[a-z\d])*+")
 _SIGN = re.compile(r"[\d_@#$%^&*+=]")
 _SHORTEST = 4
@@ -37,7 +41,7 @@ class _File:
 class _Finder:
     def __init__(self, resources: Resources) -> None:
         files = resources.load_all("secrets", _File)
-        self._books = {name: Phrasebook(f"secrets/{name}.toml", file.patterns) for name, file in files.items()}
+        self.books = {name: Phrasebook(f"secrets/{name}.toml", file.patterns) for name, file in files.items()}
         self._owners = [name for name, file in files.items() for _ in file.cues]
         self._cues = AhoCorasick([cue for file in files.values() for cue in file.cues])
 
@@ -47,7 +51,7 @@ class _Finder:
         names = {self._owners[cue] for cue, _, _ in self._cues.find_matches_as_indexes(plain, overlapping=True)}
         if _LONG_NUMBER.search(plain):
             names.add("numbers")
-        return [self._books[name] for name in names]
+        return [self.books[name] for name in names]
 
 
 _finder = cache(_Finder)
@@ -59,13 +63,21 @@ def find_secrets(resources: Resources, text: str) -> list[Span]:
     books = _finder(resources).books_for(text)
     if not books:
         return []
-    folded = fold(text)
+    folded = _without_emphasis(fold(text))
     spans = [span for book in books for span in _matches(book, folded) if not _touches_mask(folded, span)]
-    return _merged([*spans, *_repeats(folded, spans)])
+    told = [folded[start:end] for start, end in spans if end - start >= _SHORTEST]
+    return _merged([*spans, *_whole_tokens(folded, told)])
 
 
 def mask_secrets(resources: Resources, text: str) -> str:
     return masked(text, find_secrets(resources, text))
+
+
+def mask_echoes(text: str, secrets: list[str]) -> str:
+    if not secrets:
+        return text
+    text_folded, *told = (fold(one.encode(errors="replace").decode()) for one in (text, *secrets))
+    return masked(text, _merged(_whole_tokens(text_folded, told)))
 
 
 def mask_lookalikes(text: str) -> str:
@@ -82,16 +94,27 @@ def masked(text: str, spans: list[Span]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def asks_for_secret(resources: Resources, reply: str) -> bool:
-    """Whether a reply ends by asking about a password or a code, so that a bare answer may be one."""
+def find_answer(resources: Resources, reply: str, text: str) -> Span | None:
+    """The secret in a bare answer to a reply that ends by asking about one. A plain word needs a plain request."""
     ending = reply[-_QUESTION_CHARACTERS:].encode(errors="replace").decode()
-    books, folded = _finder(resources).books_for(ending), fold(ending)
-    questions = [folded[start:end] for start, end in sentences(folded) if folded[end - 1] == "?"] if books else []
-    return any(found(books, name, question) for name in ("password", "code") for question in questions)
+    if len(text) > _QUESTION_CHARACTERS or not (books := _finder(resources).books_for(ending)):
+        return None
+    asked, folded = _without_emphasis(fold(ending)), fold(text)
+    questions = [asked[start:end] for start, end in sentences(asked) if asked[end - 1] == "?"]
+    if found(books, "request", asked):
+        shapes = ["bare_token", "bare_word"]
+    elif any(found(books, name, question) for name in ("password", "code") for question in questions):
+        shapes = ["bare_token"]
+    else:
+        return None
+    every_book = _finder(resources).books.values()  # People do not always answer in the language of the question.
+    answers = (book[shape].fullmatch(folded) for shape in shapes for book in every_book)
+    return next((kept(answer) for answer in answers if answer and MASK not in folded), None)
 
 
-def is_bare_secret(text: str) -> bool:
-    return _BARE_SECRET.fullmatch(fold(text[:_QUESTION_CHARACTERS])) is not None
+def _without_emphasis(folded: str) -> str:
+    """Markdown's marks become spaces, so that every position stays."""
+    return _EMPHASIS.sub(lambda match: match[2].center(len(match[0])), folded)
 
 
 def _touches_mask(folded: str, span: Span) -> bool:
@@ -103,10 +126,30 @@ def _matches(book: Phrasebook, folded: str) -> Iterator[Span]:
         yield from map(kept, book[name].finditer(folded))
     for name, checked in _CHECKED.items():
         for match in book[name].finditer(folded):
-            yield from checked(match)
+            if not book["other_number"].search(_label(match)):
+                yield from checked(book, match)
 
 
-def _cards(run: re.Match[str]) -> Iterator[Span]:
+def _label(number: re.Match[str]) -> str:
+    return number.string[max(0, number.start() - _LABEL_CHARACTERS) : number.start()]
+
+
+def _cards(book: Phrasebook, run: re.Match[str]) -> list[Span]:
+    """One number in ten passes the checksum, so unless it is called a card, the whole run must look like cards."""
+    cards = list(_checked_stretches(run))
+    if not cards or book["card_name"].search(_label(run)):
+        return cards
+    is_whole = fits([book], "after_card", run.string[cards[-1].end : run.end()])
+    return cards if is_whole and all(_looks_like_card(book, run.string[start:end]) for start, end in cards) else []
+
+
+def _looks_like_card(book: Phrasebook, number: str) -> bool:
+    groups = _DIGIT_GROUP.findall(number)
+    is_grouped = tuple(map(len, groups)) in _CARD_GROUPINGS and not all(group.endswith("0") for group in groups)
+    return (len(groups) == 1 or is_grouped) and fits([book], "issued", "".join(groups))
+
+
+def _checked_stretches(run: re.Match[str]) -> Iterator[Span]:
     """A card may be followed by its expiry date or another card, so try each stretch of whole groups of digits."""
     groups = list(_DIGIT_GROUP.finditer(run.string, *run.span()))
     first = 0
@@ -124,26 +167,33 @@ def _is_card(digits: str) -> bool:
     return len(digits) in _CARD_LENGTHS and sum(doubled) % 10 == 0
 
 
-def _resident_ids(match: re.Match[str]) -> Iterator[Span]:
+def _resident_ids(_: Phrasebook, match: re.Match[str]) -> Iterator[Span]:
     """ISO 7064 MOD 11-2, as on a Chinese resident identity card."""
     values = [10 if character == "x" else int(character) for character in match[0] if character.isalnum()]
     if sum(value * weight for value, weight in zip(values, _ID_WEIGHTS, strict=False)) % 11 == 1:
         yield Span(*match.span())
 
 
-_CHECKED: dict[str, Callable[[re.Match[str]], Iterator[Span]]] = {"card": _cards, "resident_id": _resident_ids}
+_CHECKED: dict[str, Callable[[Phrasebook, re.Match[str]], Iterable[Span]]] = {
+    "card": _cards,
+    "resident_id": _resident_ids,
+}
 
 
-def _repeats(folded: str, spans: list[Span]) -> list[Span]:
-    told = {folded[start:end] for start, end in spans if _DISTINCTIVE.fullmatch(folded, start, end)}
+def _whole_tokens(folded: str, told: list[str]) -> list[Span]:
     if not told:
         return []
-    matches = AhoCorasick(list(told), matchkind=MatchKind.LeftmostLongest).find_matches_as_indexes(folded)
-    return [Span(start, end) for _, start, end in matches if not _inside_number(folded, start, end)]
+    matches = AhoCorasick(list(set(told)), matchkind=MatchKind.LeftmostLongest).find_matches_as_indexes(folded)
+    spans = [Span(start, end) for _, start, end in matches if not (_joins(folded, start) or _joins(folded, end))]
+    return [span for span in spans if not folded.startswith(MASK, span.start - 1)]
 
 
-def _inside_number(folded: str, start: int, end: int) -> bool:
-    return folded[start - 1 : start].isdigit() or folded[end : end + 1].isdigit()
+def _joins(folded: str, place: int) -> bool:
+    """Whether one word or number runs on across this place."""
+    if place == 0:
+        return False
+    is_in_word = _TOKEN_CHARACTER.match(folded, place - 1) and _TOKEN_CHARACTER.match(folded, place)
+    return bool(is_in_word or _MORE_OF_A_NUMBER.search(folded, max(0, place - 2), place + 2))
 
 
 def _merged(spans: list[Span]) -> list[Span]:
