@@ -55,6 +55,29 @@ def test_broken_output_changes_nothing(connected, model, broken):
     assert len(model.requests) == 2
 
 
+@pytest.mark.parametrize(
+    ("ending", "reason", "is_kept"),
+    [
+        ('bread."} Hope that helps [1]', "stop", True),
+        ('bread :-} \\"[",}', "stop", True),
+        ('bread."}', "length", False),
+        ("bre", "stop", False),
+        ('bread."', "stop", False),
+    ],
+)
+def test_an_answer_that_was_cut_off_is_no_answer(connected, model, ending, reason, is_kept):
+    def send(http, body):
+        text = '```json\n{"facts": [], "summary": "They talked about ' + ending
+        http.start_stream()
+        http.send_event({"choices": [{"delta": {"content": text}, "finish_reason": reason}]})
+
+    model.handler = send
+    with connected() as z:
+        talk(mei := z.user("mei"), *CHAT)
+        mei.deepen(at=later(hours=1))
+        assert ("talked about" in mei.history.conversations()[0].summary) == is_kept
+
+
 def test_private_words_are_not_sent_and_hiding_more_drops_the_summary(connected, model):
     model.reply = answer()
     with connected() as z:

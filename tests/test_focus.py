@@ -125,11 +125,11 @@ def test_a_story_that_they_asked_for_is_not_retried(connect, model):
     assert len(model.requests) == 1
 
 
-def test_strong_feelings_lower_the_temperature(connect, model):
+def test_no_temperature_is_sent_since_reasoning_models_refuse_one(connect, model):
     mei = connect(focus="never")
-    mei.chat("what is 17 x 23")
     mei.chat("I'm heartbroken, I can't stop crying")
-    assert [request.get("temperature") for request in model.requests] == [None, 0.4]
+    mei.chat("I want to kill myself", stream=True).read()
+    assert ["temperature" in request for request in model.requests] == [False, False]
 
 
 def test_people_are_split_between_template_versions_for_good(store, tmp_path):

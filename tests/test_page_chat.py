@@ -252,3 +252,29 @@ def test_markdown(visit, server, owner):
     page = visit(server)
     assert {text: page.evaluate(render, text) for text in rendered} == rendered
     assert page.evaluate(render, ">" * 50_000 + "[*_`" * 20_000).count("<blockquote>") < 10
+
+
+def test_a_crisis_gets_a_helpline_with_no_model(visit, store):
+    with Served(store) as server:
+        server.z.user(OWNER).consent()
+        expect(say(visit(server), "我不想活了")).to_contain_text("12356")
+
+
+@pytest.mark.parametrize(("locale", "words"), [("en-GB", "Nothing can be saved"), ("zh-CN", "暂时无法保存")])
+def test_a_store_that_cannot_be_written_shows_until_it_can(visit, server, owner, monkeypatch, locale, words):
+    page = visit(server, locale=locale)
+    notice = page.locator(".notice", has_text=words)
+    with monkeypatch.context() as patch:
+        patch.setattr("os.access", lambda *asked, **how: False)  # Root would ignore file modes.
+        server.z.core.store.database.close()
+        assert server.api.get("/health").json()["error"]["code"] == "store_unwritable"
+        page.locator("#message").fill("Hello")
+        page.locator("#message").press("Enter")
+        expect(notice).to_be_visible()
+        page.goto(f"{server.url}/#/facts")
+        expect(page.locator("main > .notice")).to_contain_text(words)
+        page.goto(f"{server.url}/#/chat")
+        expect(page.locator(".notices")).to_contain_text(words)
+    assert server.api.get("/health").is_success
+    say(page, "Hello")
+    expect(notice).to_have_count(0)

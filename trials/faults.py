@@ -117,8 +117,10 @@ class _Chat:
         refusal = self.client.post("/api/turns", json={"text": "A note. " * 5000})
         check(_code(refusal) == (503, "memory_unavailable"), f"{fault}: a REST write gets {refusal.text:.200}")
         check("peanuts" in self.client.get("/api/memory/facts").text, f"{fault}: facts can still be read")
+        check(_code(self.client.get("/health")) == (503, "store_unwritable"), f"{fault}: /health says so")
 
     def recovers(self, when: str) -> None:
+        self._ground.check(self.client.get("/health").is_success, f"{when}: /health is 200")
         is_on = self.say().headers.get("x-zhiji-memory") == "on"
         self._ground.check(is_on and "peanuts" in self._model.last_user_text, f"{when}: the next chat has its brief")
 

@@ -20,7 +20,7 @@ from zhiji.memory.facts import zone_name
 from zhiji.memory.forgetting import erase_records
 from zhiji.memory.preferences import current_preferences, set_preferences
 from zhiji.memory.profile import current_facts, last_active, public_fact
-from zhiji.pipeline.chatting import ReplyStream, prompt_for, reviewed_reply, temperature_for
+from zhiji.pipeline.chatting import ReplyStream, lifeline_for, prompt_for, reply_without_model, reviewed_reply
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.deepening import deepen
 from zhiji.pipeline.forgetting import describe, find_matches
@@ -120,15 +120,20 @@ class User(Scoped):
         at: datetime | None = None,
         system: str | None = None,
     ) -> str | ReplyStream:
-        """`turn`, the configured model, then `replied`."""
-        model, now = self._core.required_model(), checked_time(at)
+        """`turn`, the configured model, then `replied`. In a crisis, a missing or failing model gives a helpline."""
+        now = checked_time(at)
+        if not self._core.chat_model() and (fixed := reply_without_model(self._core, self.id, clean_text(text), now)):
+            return fixed if stream else fixed.read()
+        model = self._core.required_model()
         brief = self.turn(text, session=session, at=now)
         prompt = prompt_for(
             self._core, self.id, brief, clean_text(text), now, system and clean_text(system, "system prompt")
         )
         record = partial(self.replied, at=at, to=brief)
-        if stream:
-            return ReplyStream(brief, model.stream(prompt, temperature=temperature_for(brief)), record)
+        # A reply in a crisis is not reviewed: asking again whether they are safe is no fault.
+        if stream or brief.mood.crisis:
+            pieces = ReplyStream(brief, model.stream(prompt), record, lifeline_for(self._core, self.id, brief))
+            return pieces if stream else pieces.read()
         reply = reviewed_reply(self._core, self.id, model, prompt, brief, text, now)
         record(reply)
         return reply

@@ -36,6 +36,7 @@ def chat(
 
     With no message, it reads one a line until Ctrl-D. With no model, it shows what was learnt and the brief.
     """
+    from zhiji.pipeline.chatting import lifeline_for
 
     with open_store(store, upstream=upstream, model=model) as z:
         person = z.user(user)
@@ -50,7 +51,8 @@ def chat(
                 else:
                     brief = person.turn(message, session=session)
                     _show_learnt(brief, as_json)
-                    report({"reply": None, "brief": brief}, brief.text, as_json)
+                    lifeline = lifeline_for(z.core, person.id, brief)
+                    report({"reply": lifeline, "brief": brief}, lifeline or brief.text, as_json)
             except ChatModelError as error:
                 if text is not None or not sys.stdin.isatty():
                     raise

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from zhiji.errors import ChatModelError
+from zhiji.forking import in_forked_child
 
 if TYPE_CHECKING:
     import httpx
@@ -23,6 +24,8 @@ _PATIENCE_SECONDS = 120.0
 _PROBE_SECONDS = 60.0
 _SHOWN_CHARACTERS = 300
 _THINKING = re.compile(r"^\s*<think>.*?(</think>|$)", re.DOTALL)
+_OPENING = re.compile(r"[{\[]")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 
 
 @cache
@@ -30,6 +33,10 @@ def http_client() -> "httpx.Client":
     import httpx
 
     return httpx.Client(limits=httpx.Limits(max_connections=None))
+
+
+# On a connection shared with its parent, a child could read the other's reply.
+in_forked_child(http_client, lambda cached: cached.cache_clear())
 
 
 def authorization(key: str | None) -> dict[str, str]:
@@ -50,6 +57,14 @@ class ChatModel:
         self, messages: Sequence[ChatMessage], *, temperature: float | None = None, deadline: float | None = None
     ) -> Iterator[str]:
         """`deadline` bounds the whole call, in seconds. Closing the iterator cancels it."""
+        for text, _ in self._deltas(messages, temperature, deadline):
+            if text:
+                yield text
+
+    def _deltas(
+        self, messages: Sequence[ChatMessage], temperature: float | None, deadline: float | None
+    ) -> Iterator[tuple[str, str | None]]:
+        """Each piece of text, with the reason for finishing once there is one."""
         body = {"model": self.name, "messages": messages, "stream": True, "temperature": temperature}
         began = time.monotonic()
         with self._post({name: value for name, value in body.items() if value is not None}, deadline) as response:
@@ -61,10 +76,9 @@ class ChatModel:
                     continue
                 if line[5:].strip() == b"[DONE]":
                     return
-                text, ends = self._delta(line[5:])
-                finished |= ends
-                if text:
-                    yield text
+                text, reason = self._delta(line[5:])
+                finished |= bool(reason)
+                yield text, reason
             if not finished:
                 raise ChatModelError("The chat model's reply was cut off.")
 
@@ -82,23 +96,26 @@ class ChatModel:
         return text.replace(self.key, "[key]") if self.key else text
 
     def ask_json(self, prompt: str, shape: type[T], *, deadline: float | None = None) -> T | None:
-        """None when the answer cannot be read as `shape`, even without the fences and prose that small models add."""
+        """None when the answer was cut off, or is no `shape` even without the fences and prose of small models."""
         import json_repair
 
-        answer = self.complete([{"role": "user", "content": prompt}], deadline=deadline)
+        deltas = list(self._deltas([{"role": "user", "content": prompt}], None, deadline))
+        answer = _whole_json(without_thinking("".join(text for text, _ in deltas)))
+        if answer is None or any(reason == "length" for _, reason in deltas):
+            return None
         try:
             return msgspec.convert(json_repair.loads(answer), shape, strict=False)
         except (msgspec.ValidationError, ValueError, RecursionError):
             return None
 
-    def _delta(self, data: bytes) -> tuple[str, bool]:
+    def _delta(self, data: bytes) -> tuple[str, str | None]:
         try:
             event = json.loads(data)
             if event.get("error"):
                 detail = self.without_key(str(event["error"]))[:_SHOWN_CHARACTERS]
                 raise ChatModelError(f"The chat model failed mid-reply: {detail}")
             choice = (event.get("choices") or [{}])[0]
-            return (choice.get("delta") or {}).get("content") or "", bool(choice.get("finish_reason"))
+            return (choice.get("delta") or {}).get("content") or "", choice.get("finish_reason")
         except (ValueError, AttributeError) as error:
             raise ChatModelError("The chat model's stream is not in the OpenAI format.") from error
 
@@ -117,6 +134,21 @@ class ChatModel:
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ChatModelError(f"Cannot reach the chat model at {self.url} ({type(error).__name__}).") from error
+
+
+def _whole_json(answer: str) -> str | None:
+    """The longest bracketed stretch. None if one is left open, since repairing that would invent its end."""
+    stretches, end = [], 0
+    while opening := _OPENING.search(answer, end):
+        depth = 0
+        for token in _STRING_OR_BRACKET.finditer(answer, opening.start()):
+            depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+            if depth == 0:
+                break
+        else:
+            return None
+        stretches.append(answer[opening.start() : (end := token.end())])
+    return max(stretches, key=len, default=None)
 
 
 def _lines(response: "httpx.Response") -> Iterator[bytes]:

@@ -1,31 +1,43 @@
 """Writes a reply with the configured model."""
 
+import logging
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
 from zhiji.companion.brief import with_brief
-from zhiji.companion.feelings import feeling_strength
+from zhiji.companion.helplines import helplines
 from zhiji.companion.review import Reviewer
 from zhiji.errors import ChatModelError
 from zhiji.memory.episodes import Timeline
+from zhiji.memory.facts import zone_name
+from zhiji.memory.preferences import current_preferences
 from zhiji.models.chat import ChatMessage, ChatModel, without_thinking
 from zhiji.pipeline.core import Core
 from zhiji.pipeline.scenes import scene_of
-from zhiji.records import Brief, Role, Valence
+from zhiji.records import Brief, Role
+from zhiji.zones import parse_zone
+
+log = logging.getLogger("zhiji")
 
 _HISTORY_MESSAGES = 20
 _HISTORY_CHARACTERS = 24_000
-_STEADY_TEMPERATURE = 0.4
 
 
 class ReplyStream:
-    """The reply's text as it arrives. It is recorded, as `message_id`, once it has been read to the end."""
+    """The reply's text as it arrives. It is recorded, as `message_id`, once it has been read to the end.
 
-    def __init__(self, brief: Brief, pieces: Iterator[str], record: Callable[[str], str | None]) -> None:
+    With a `lifeline`, a reply that fails or is empty ends with that instead of an error.
+    """
+
+    def __init__(
+        self, brief: Brief, pieces: Iterator[str], record: Callable[[str], str | None], lifeline: str | None = None
+    ) -> None:
         self.brief = brief
         self.text = ""
         self.message_id: str | None = None
+        self._lifeline = lifeline
         self._pieces = self._relay(pieces, record)
 
     def __iter__(self) -> Iterator[str]:
@@ -34,38 +46,70 @@ class ReplyStream:
     def __next__(self) -> str:
         return next(self._pieces)
 
+    def read(self) -> str:
+        """Waits for the end, and returns the whole reply."""
+        for _ in self:
+            pass
+        return self.text
+
     def close(self) -> None:
         """Cancels the model's call."""
         self._pieces.close()
 
     def _relay(self, pieces: Iterator[str], record: Callable[[str], str | None]) -> Generator[str, None, None]:
-        for piece in pieces:
-            self.text += piece
-            yield piece
-        self.text = without_thinking(self.text)
+        has_failed = False
+        try:
+            for piece in pieces:
+                self.text += piece
+                yield piece
+        except ChatModelError:
+            if self._lifeline is None:
+                raise
+            has_failed = True
+        shown, self.text = self.text, without_thinking(self.text)
+        if self._lifeline and (has_failed or not self.text):
+            log.warning("The chat model gave no whole reply, so a fixed one was sent.")
+            self.text = f"{self.text}\n\n{self._lifeline}".lstrip()
+            yield f"\n\n{self._lifeline}" if shown else self._lifeline
         self.message_id = record(self.text)
 
 
-def temperature_for(brief: Brief) -> float | None:
-    """Steadier when feelings run high; otherwise the model's own default."""
-    mood = brief.mood
-    runs_high = mood.crisis or mood.concern or (mood.valence == Valence.NEGATIVE and feeling_strength(mood) == "strong")
-    return _STEADY_TEMPERATURE if runs_high else None
+def lifeline_for(core: Core, user_id: str, brief: Brief) -> str | None:
+    """A kind sentence and the helpline, for when no model answers. None outside a crisis."""
+    if not brief.mood.crisis:
+        return None
+    with core.store.read(user_id) as shard:
+        name = zone_name(shard, core.settings)
+    zone = parse_zone(name) if name else None
+    help_line = helplines(core.resources, zone=zone, region=core.settings.region, language=brief.language)
+    return str(core.templates.macros("lifeline", brief.language, brief.template).reply(help_line)).strip()
+
+
+def reply_without_model(core: Core, user_id: str, text: str, at: datetime) -> ReplyStream | None:
+    """The lifeline if the message shows a crisis, and else None. Nothing is stored."""
+    (passage,) = core.indexer.read([text])
+    with core.store.read(user_id) as shard:
+        wished = current_preferences(shard).get("language")
+        language = wished or passage.language or scene_of(core, shard, user_id, at).language
+    mood = replace(core.reader.mood(passage), cause=None)
+    brief = Brief("", mood, language=language, template=core.templates.version_for(user_id))
+    lifeline = lifeline_for(core, user_id, brief)
+    return ReplyStream(brief, iter([lifeline]), lambda _: None) if lifeline else None
 
 
 def reviewed_reply(
     core: Core, user_id: str, model: ChatModel, prompt: list[ChatMessage], brief: Brief, text: str, at: datetime
 ) -> str:
-    """A reply with a fault gets one more try. In a crisis, asking again whether they are safe is no fault."""
-    reply = model.complete(prompt, temperature=temperature_for(brief))
+    """A reply with a fault gets one more try."""
+    reply = model.complete(prompt)
     with core.store.read(user_id) as shard:
         reviewer = Reviewer.of(scene_of(core, shard, user_id, at), brief, text)
-    if brief.mood.crisis or not (faults := reviewer.faults(reply)):
+    if not (faults := reviewer.faults(reply)):
         return reply
     note = str(core.templates.macros("retry", brief.language, brief.template).prompt(faults)).strip()
     again = [*prompt, {"role": Role.ASSISTANT, "content": reply}, {"role": Role.USER, "content": note}]
     try:
-        return model.complete(again, temperature=temperature_for(brief)) or reply
+        return model.complete(again) or reply
     except ChatModelError:
         return reply
 

@@ -29,11 +29,15 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
 
 @router.get("/health", response_model=dict[str, str])
 def health(z: Z) -> Response | dict[str, str]:
-    """200 while the store can be read."""
+    """200 while the store can be read and written."""
     try:
         z.core.store.user_ids(due_by=0)
     except StoreError:
         return error_response(503, "memory_unavailable", "The store cannot be read. Run `zhiji doctor`.")
+    if not z.core.store.is_writable():
+        return error_response(
+            503, "store_unwritable", "The store cannot be written: it is read-only, or its disk is full."
+        )
     return {"status": "ok"}
 
 

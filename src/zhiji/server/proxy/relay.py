@@ -3,9 +3,11 @@
 import asyncio
 import json
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -29,11 +31,20 @@ class Outgoing:
     encoded: bytes
     memory: str
     turn: OpenTurn | None
+    lifeline: str | None  # In a crisis, it is sent in place of the model's error.
 
 
 def encode(body: dict[str, Any]) -> bytes:
     """In ASCII, since a lone surrogate has no UTF-8."""
     return json.dumps(body, separators=(",", ":"), check_circular=False).encode()
+
+
+def _completion(text: str, *, is_stream: bool) -> bytes:
+    """A reply that no model wrote: a whole body, or the end of a stream."""
+    kind, part = ("chat.completion.chunk", "delta") if is_stream else ("chat.completion", "message")
+    choice = {"index": 0, part: {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    body = encode({"id": "zhiji", "object": kind, "created": int(time.time()), "model": "zhiji", "choices": [choice]})
+    return b"data: %b\n\ndata: [DONE]\n\n" % body if is_stream else body
 
 
 async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
@@ -76,6 +87,11 @@ class Relay(Response):
                 await self._remember(bytes(whole.body), is_stream=False)
         except UNREACHABLE as error:
             whole = unreachable(error)
+        if self._outgoing.lifeline and whole.status_code >= HTTPStatus.BAD_REQUEST:
+            is_stream = bool(self._outgoing.body.get("stream"))
+            content = _completion(self._outgoing.lifeline, is_stream=is_stream)
+            await self._remember(content, is_stream=is_stream)
+            whole = Response(content, media_type="text/event-stream" if is_stream else "application/json")
         whole.raw_headers += self._own_headers
         await whole(scope, receive, send)
 
@@ -107,11 +123,16 @@ class Relay(Response):
                     break
         except UNREACHABLE as error:
             if not _DONE.match(held):
-                held[:] = b"\ndata: %b\n\n" % bytes(unreachable(error).body)
+                held[:] = b"\n" + self._ending_after(error)
         await self._remember(bytes(sent + held), is_stream=True)
         await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
         await send({"type": "http.response.body", "body": b""})
+
+    def _ending_after(self, error: Exception) -> bytes:
+        if lifeline := self._outgoing.lifeline:
+            return _completion(f"\n\n{lifeline}", is_stream=True)
+        return b"data: %b\n\n" % bytes(unreachable(error).body)
 
     async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
         if turn := self._outgoing.turn:

@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from zhiji.client import Zhiji
 from zhiji.companion.brief import with_brief
 from zhiji.models.chat import ChatMessage
+from zhiji.pipeline.chatting import lifeline_for
 from zhiji.records import Brief
 from zhiji.server.auth import header_id, is_placeholder
 from zhiji.server.errors import log_failure
@@ -48,6 +49,7 @@ class Briefed:
     messages: list[ChatMessage]
     memory: str
     turn: OpenTurn | None = None
+    lifeline: str | None = None
 
 
 def brief_request(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> Briefed:
@@ -83,7 +85,8 @@ def _take_turn(
     danger = mood if is_fiction and (mood := z.read_mood(text)).crisis else None
     with TURN_SECONDS.time():
         brief = user.turn(speech.words, session=session, mood=danger, request=request)
+    lifeline = lifeline_for(z.core, user.id, brief)
     if is_fiction:
-        return Briefed(with_brief(messages, brief.text), "role-play")
+        return Briefed(with_brief(messages, brief.text), "role-play", lifeline=lifeline)
     begun = text_of(messages[-1]) if messages[-1].get("role") == "assistant" else ""
-    return Briefed(with_brief(messages, brief.text), "on", OpenTurn(user, brief, begun))
+    return Briefed(with_brief(messages, brief.text), "on", OpenTurn(user, brief, begun), lifeline)

@@ -84,7 +84,7 @@ def _prepare(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Heade
     if body.get("model") in (None, "", PLACEHOLDER):
         body.pop("model", None)
         body |= {"model": model.name} if model.name else {}
-    return Outgoing(model, body, encode(body), briefed.memory, briefed.turn)
+    return Outgoing(model, body, encode(body), briefed.memory, briefed.turn, briefed.lifeline)
 
 
 def _listing(names: list[str], listed: list[dict[str, Any]]) -> Response:

@@ -9,7 +9,7 @@ from starlette.background import BackgroundTask
 
 from zhiji import Request
 from zhiji.errors import ChatModelError, ZhijiError
-from zhiji.pipeline.chatting import ReplyStream
+from zhiji.pipeline.chatting import ReplyStream, lifeline_for
 from zhiji.pipeline.inputs import clean_text
 from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
 from zhiji.server.auth import Me, Z
@@ -79,7 +79,7 @@ class Recorded:
 
 @dataclass
 class Answer:
-    """`reply` is None when no chat model is connected."""
+    """`reply` is None when no chat model is connected, except in a crisis."""
 
     brief: Brief
     reply: str | None = None
@@ -104,11 +104,10 @@ def record_reply(me: Me, body: NewReply) -> Recorded:
 def chat(z: Z, me: Me, body: NewChat) -> Answer:
     """A turn and the chat model's whole reply."""
     if z.chat_model() is None:
-        return Answer(me.turn(body.text, session=body.session, at=body.at))
+        brief = me.turn(body.text, session=body.session, at=body.at)
+        return Answer(brief, lifeline_for(z.core, me.id, brief))
     reply = me.chat(stream=True, **dict(body))
-    for _ in reply:
-        pass
-    return Answer(reply.brief, reply.text, reply.message_id)
+    return Answer(reply.brief, reply.read(), reply.message_id)
 
 
 @router.post("/chat/stream", response_class=EventStream)
@@ -117,9 +116,12 @@ def stream_chat(z: Z, me: Me, body: NewChat) -> EventStream:
 
     First `brief` (a Brief, with what was `learnt`), then any number of `delta` (`text`), and last either `done`
     (`text`, `message_id`) or `error` (`code`, `message`). With no chat model the code is `no_model`.
+    In a crisis, a missing or failing model gives a kind sentence and a helpline, and then `done`.
     """
     if z.chat_model() is None:
         brief = me.turn(body.text, session=body.session, at=body.at)
+        if lifeline := lifeline_for(z.core, me.id, brief):
+            return EventStream(_events(ReplyStream(brief, iter([lifeline]), lambda _: None)))
         events = [event("brief", brief), event("error", {"code": "no_model", "message": _NO_MODEL})]
         return EventStream(iter(events))
     reply = me.chat(stream=True, **dict(body))

@@ -30,6 +30,7 @@ class Identity:
     key_kind: KeyKind
     operator: bool
     model_connected: bool
+    store_writable: bool
     standing: Standing | None
     store: str | None
 
@@ -66,6 +67,7 @@ def who_am_i(z: Z, caller: Authenticated) -> Identity:
         key_kind=caller.key.kind,
         operator=caller.key.is_operator,
         model_connected=z.chat_model() is not None,
+        store_writable=z.core.store.is_writable(),
         standing=z.user(caller.user_id).standing() if caller.user_id else None,
         store=z.core.store.database.name if caller.key.is_operator else None,
     )

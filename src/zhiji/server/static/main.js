@@ -45,7 +45,7 @@ async function currentScreen() {
   if (!state.me) return signInView();
   if (!state.me.user) return signInView(t.signIn.applicationKey);
   state.labels ??= await api.get("/labels");
-  if (state.me.standing.consent === null) return welcomeView();
+  if (state.me.standing.consent === null && state.me.store_writable) return welcomeView(); // It saves the answer.
   const asked = location.hash.slice("#/".length);
   const route = VIEWS.has(asked) ? asked : "chat";
   return shell(route, await VIEWS.get(route)());

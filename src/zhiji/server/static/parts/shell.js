@@ -19,6 +19,7 @@ function about(route, view) {
 
 export function shell(route, view) {
   const isAbout = ABOUT.includes(route);
+  const isUnwritable = !state.me.store_writable && route !== "chat"; // The chat has its own notices.
   const unread = h("span.unread", { id: "unread", hidden: !state.unread, role: "img", "aria-label": t.chat.unread });
   return h(
     "div.shell",
@@ -31,6 +32,6 @@ export function shell(route, view) {
       link("controls", route === "controls", icon("sliders"), t.nav.controls),
       h("p.standing", icon("lock"), state.me.standing.learning ? t.nav.learning : t.nav.notLearning),
     ),
-    h("main", isAbout ? about(route, view) : view),
+    h("main", isUnwritable && h("p.notice", t.unwritable), isAbout ? about(route, view) : view),
   );
 }

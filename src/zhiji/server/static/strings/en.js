@@ -13,6 +13,7 @@ export default {
   edit: "Edit",
   delete: "Delete",
   retry: "Try again",
+  unwritable: "Nothing can be saved or deleted just now: the server's storage is full or read-only.",
   failed: "This page could not be loaded",
   aboutLead: "Everything Zhiji knows about you. Change or remove any of it.",
   showMore: (left) => `Show more (${left.toLocaleString("en")} left)`,

@@ -13,6 +13,7 @@ export default {
   edit: "修改",
   delete: "删除",
   retry: "重试",
+  unwritable: "暂时无法保存或删除任何内容：服务器的存储空间已满，或处于只读状态。",
   failed: "页面没能打开",
   aboutLead: "知己对你的了解都在这里，每一条都可以修改或删除。",
   showMore: (left) => `显示更多（还有 ${grouped(left)} 条）`,

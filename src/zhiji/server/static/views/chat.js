@@ -21,9 +21,10 @@ async function sessionToResume([latest]) {
 }
 
 function notices() {
-  const { model_connected, operator, standing } = state.me;
+  const { model_connected, operator, standing, store_writable } = state.me;
   const notice = (text, link) => h("p.notice", text, " ", link && h("a", { href: "#/controls" }, link));
   return [
+    !store_writable && notice(t.unwritable),
     !model_connected && notice(t.chat.noModel, operator && t.chat.connect),
     !standing.learning && notice(t.chat.notLearning, t.chat.change),
   ];
@@ -88,12 +89,17 @@ class Chat {
   }
 
   async #send(text, signal) {
-    await this.#thread.exchange(text, state.session, signal);
+    try {
+      await this.#thread.exchange(text, state.session, signal);
+    } catch (error) {
+      if (error.code === "memory_unavailable") this.#catchUp();
+      throw error;
+    }
     if (this.element.isConnected) this.#catchUp();
     else if (document.getElementById("chat")) redraw(); // They left and came back while the reply was being written.
   }
 
-  /** A message can itself pause or resume learning. */
+  /** A message can itself pause or resume learning, or find that the store cannot be written. */
   async #catchUp() {
     [state.me] = await Promise.all([api.get("/me"), this.#loadConversations()]);
     fill(this.#notices, notices());
