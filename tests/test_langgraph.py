@@ -24,9 +24,11 @@ from langgraph.store.memory import InMemoryStore
 
 from exports import texts, upload, values
 from zhiji import Zhiji
+from zhiji.api.items import Items
 from zhiji.errors import InvalidInputError
 from zhiji.integrations.importing import import_history
 from zhiji.integrations.langgraph import ZhijiMiddleware, ZhijiStore, model_node
+from zhiji.memory.items import SHARED
 
 FACTS, PREFERENCES, SESSIONS = (("memories", "mei", name) for name in ("facts", "preferences", "sessions"))
 
@@ -254,3 +256,12 @@ def test_the_user_first_namespace_is_the_persons_too(z):
     assert [item.namespace for item in store.search(("mei", "memories"))] == [("mei", "memories", "food")]
     z.user("mei").erase()
     assert store.search(()) == []
+
+
+def test_items_that_an_older_version_kept_as_nobodys_become_the_persons(store):
+    with Zhiji(store) as z:
+        Items(z.core, SHARED).put(("mei", "memories"), "a", {"text": "Likes ramen"}, datetime.now(UTC))
+    with Zhiji(store) as z:
+        assert ZhijiStore(z).get(("mei", "memories"), "a").value == {"text": "Likes ramen"}
+        z.user("mei").erase()
+        assert ZhijiStore(z).search(()) == [] == Items(z.core, SHARED).under((), datetime.now(UTC))

@@ -11,7 +11,7 @@ from zhiji.api.base import Scoped
 from zhiji.api.profile import Profile
 from zhiji.errors import InvalidInputError
 from zhiji.memory.facts import StoredFact
-from zhiji.memory.items import Meaning, Namespace, Shelves, StoredItem, field_names, item_name, packed
+from zhiji.memory.items import SHARED, Meaning, Namespace, Shelves, StoredItem, field_names, item_name, packed
 from zhiji.memory.preferences import set_preferences
 from zhiji.memory.profile_items import (
     FACTS,
@@ -30,9 +30,6 @@ from zhiji.pipeline.item_search import PathReader, trace_item
 from zhiji.records import USABLE_CONFIDENCE, Source
 from zhiji.storage.shard import Shard
 from zhiji.understand.preferences import preference_meant
-
-# The shard for items that are nobody's. No person can have this id, and no list of people shows it.
-SHARED = "\t"
 
 
 class Items(Scoped):

@@ -4,18 +4,23 @@ import json
 import math
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, ClassVar
 from uuid import UUID
 
-from zhiji.errors import InvalidInputError
+from zhiji.errors import InvalidInputError, StoreError
 from zhiji.storage.shard import Record, Ref, Shard
+from zhiji.storage.store import Store
 
 Namespace = tuple[str, ...]
 Meaning = tuple[bytes, bytes]  # of one text: its int8 vector, and the hashes of its terms
 
 MAX_DEPTH = 40
+MEMORIES = "memories"
+# The shard for items that are nobody's. No person can have this id, and no list of people shows it.
+SHARED = "\t"
 # Opens the namespace of an item that the host files under (user_id, "memories"). No host's label can be empty.
 USER_FIRST = ""
 _TAG = "$type"
@@ -68,6 +73,19 @@ class StoredItem(Record, frozen=True, kw_only=True):
 def item_name(namespace: Namespace, key: str) -> str:
     """What an item's id is the fingerprint of."""
     return json.dumps([*namespace, key])
+
+
+def claim_items(store: Store) -> None:
+    """The first format kept items under (user_id, "memories") as nobody's, where erasing could not reach them."""
+    with store.read(SHARED) as shard:
+        strays = [item for item in shard.table(StoredItem) if item.namespace[1:2] == (MEMORIES,)]
+    with suppress(StoreError):  # A store that cannot be written can still be read.
+        for item in (item for item in strays if item.namespace[0].strip() not in ("", MEMORIES)):
+            namespace = (USER_FIRST, *item.namespace[2:])
+            with store.write(item.namespace[0]) as shard:
+                shard.update(item, id=shard.fingerprint(item_name(namespace, item.key)), namespace=namespace)
+            with store.write(SHARED) as shard:
+                shard.delete(item)
 
 
 class Shelves:

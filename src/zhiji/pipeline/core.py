@@ -10,6 +10,7 @@ from typing import ClassVar
 from zhiji.companion.templates import Templates
 from zhiji.errors import ChatModelError, NotLearningError
 from zhiji.memory.controls import Controls
+from zhiji.memory.items import claim_items
 from zhiji.models.chat import ChatModel
 from zhiji.pipeline.background import Background
 from zhiji.pipeline.indexing import Indexer
@@ -49,6 +50,7 @@ class Core:
         self.templates = Templates(self.resources, settings.templates)
         self.masker = Masker(self.resources)
         self.store = Store(settings)
+        claim_items(self.store)
         self.indexer = Indexer(settings, self.resources, self.store)
         # Calls over the network may hang, so they neither hold up indexing nor are waited for on closing.
         self.errands = Background(patience=0.5)
@@ -114,7 +116,7 @@ class Core:
             _import.reset(token)
             with self.store.write(user_id) as shard:
                 shard.delete(running)
-                if not any(shard.records()):
+                if not any(shard.records()):  # An import that brought nothing leaves nobody behind.
                     shard.reset()
 
     def close(self) -> None:

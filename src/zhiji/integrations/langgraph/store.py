@@ -24,13 +24,11 @@ from langgraph.store.base import (
 )
 from langgraph.store.memory import InMemoryStore
 
-from zhiji.api.items import SHARED, Items
+from zhiji.api.items import Items
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
-from zhiji.memory.items import USER_FIRST, Namespace, StoredItem, packed, unpacked
+from zhiji.memory.items import MEMORIES, SHARED, USER_FIRST, Namespace, StoredItem, packed, unpacked
 from zhiji.pipeline.item_search import meanings, score
-
-MEMORIES = "memories"
 
 
 class _Found(NamedTuple):
