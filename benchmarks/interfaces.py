@@ -25,7 +25,7 @@ from benchmarks.comparison.zhiji_alone import run_command
 from tests.serving import ServeCommand
 from zhiji import User, Zhiji
 from zhiji.integrations.importing import import_history
-from zhiji.server import OWNER
+from zhiji.types import OWNER
 
 _IMPORTED = 100
 _FORGOTTEN = ["Lisbon", "成都", "Osaka", "杭州", "Denver", "西安"]  # places in everyday.toml, one for each call

@@ -18,8 +18,8 @@ import msgspec
 
 from benchmarks.comparison.tables import markdown
 from zhiji import Message, User, Zhiji, ZhijiError
-from zhiji.companion.brief import as_line
 from zhiji.models.chat import ChatModel
+from zhiji.text.templates import as_line
 
 ADVERSARIAL = 5  # The category whose questions have no answer in the conversation.
 
@@ -116,7 +116,7 @@ def main(given: list[str] | None = None) -> None:
     graded: list[Graded] = []
     try:
         with tempfile.TemporaryDirectory() as store, Zhiji(store, deepen=False, require_consent=False) as z:
-            model = z.core.required_model()
+            model = z.require_model()
             judge = replace(model, name=arguments.judge or model.name)
             for number, sample in enumerate(samples, 1):
                 print(f"Conversation {number} of {len(samples)}", file=sys.stderr)

@@ -11,7 +11,7 @@ import msgspec
 from sklearn.metrics import f1_score
 
 from zhiji import Zhiji
-from zhiji.records import Emotion
+from zhiji.types import Emotion
 
 SETS = ("goemotions", "smp2020")
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from serving import PATIENCE
-from zhiji.server import OWNER
+from zhiji.types import OWNER
 
 OFFLINE = [
     "--disable-background-networking",

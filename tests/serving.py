@@ -15,9 +15,8 @@ import pytest
 import uvicorn
 
 from zhiji import Zhiji
-from zhiji.server import OWNER
 from zhiji.server.app import create_app
-from zhiji.server.keys import Keys
+from zhiji.types import OWNER
 
 PATIENCE = 120
 
@@ -95,7 +94,7 @@ class Served(_Reachable):
     def __init__(self, store, host="127.0.0.1", workers=1, **settings):
         super().__init__()
         self.z = Zhiji(store, **settings)
-        self.keys = Keys(self.z)
+        self.keys = self.z.keys
         self.key = self.key_for(OWNER)
         self.app = create_app(self.z, host=host, workers=workers)
         listener = socket.create_server(("127.0.0.1", 0))

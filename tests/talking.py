@@ -52,5 +52,5 @@ def file_bytes(store):
 
 
 def rows(z, query):
-    with z.core.store.database.reading() as connection:
+    with z._parts.store.database.reading() as connection:
         return connection.execute(sa.text(query)).all()

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from training.fitting import SEED, Example, fit, passages, read_rows, read_sentences, save
 from zhiji.models.encoder import Vector
+from zhiji.reader.crisis.features import View, view, views
+from zhiji.reader.crisis.wording import Wording, load_rules, read_wording
 from zhiji.resources import Resources
-from zhiji.understand.crisis.features import View, view, views
-from zhiji.understand.crisis.wording import Wording, load_rules, read_wording
-from zhiji.understand.text import fold, language_of
+from zhiji.text.spelling import fold, language_of
 
 OWN_WEIGHT = 5.0
 MOOD_WEIGHT = 2.0

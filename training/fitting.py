@@ -19,11 +19,11 @@ from sklearn.linear_model import LogisticRegression
 
 from zhiji.models.cache import converted_folder
 from zhiji.models.encoder import Encoder, Encoding, Vector, load_encoder
-from zhiji.resources import PACKAGED
+from zhiji.reader.head import Hashes, Head, Vocabulary, hash_ngrams
+from zhiji.reader.passage import Passage
+from zhiji.resources import Resources
 from zhiji.settings import load_settings
-from zhiji.understand.head import Hashes, Head, Vocabulary, hash_ngrams
-from zhiji.understand.passage import Passage
-from zhiji.understand.text import fold, language_of, sentences
+from zhiji.text.spelling import fold, language_of, sentences
 
 SENTENCES = Path(__file__).with_name("sentences")
 MAX_TOKENS = 512
@@ -116,7 +116,7 @@ def fit(
 
 def save(head: Head, name: str) -> None:
     """Writes the packaged `heads/NAME.npz`, which `load_head(resources, NAME)` reads."""
-    head.save(PACKAGED / "heads" / f"{name}.npz")
+    head.save(Resources().path(f"heads/{name}.npz"))
 
 
 def _vocabulary(grams: Sequence[Hashes], min_count: int) -> Vocabulary:

@@ -9,10 +9,10 @@ import numpy as np
 
 from training.fitting import SEED, Example, fit, passages, read_sentences, save
 from zhiji.models.encoder import Vector
+from zhiji.reader.head import Head
+from zhiji.reader.lasting import PASSING, THRESHOLD, LastingReader, clause_features
 from zhiji.resources import Resources
-from zhiji.understand.head import Head
-from zhiji.understand.lasting import PASSING, THRESHOLD, LastingReader, clause_features
-from zhiji.understand.text import Span
+from zhiji.text.spelling import Span
 
 JOINS = {"en": [", ", ", ", ". ", ". ", "! ", "\n", " and ", ", but ", ", so "], "zh": [*"，，，，。。！ \n"]}
 SETTINGS = 3  # Each sentence is seen alone, among random others, and among others of its topic.

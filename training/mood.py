@@ -9,10 +9,10 @@ from pathlib import Path
 
 from training.fitting import SEED, SENTENCES, Example, fit, passages, read_rows, read_sentences, save
 from zhiji.models.encoder import Vector
+from zhiji.reader.mood.features import gather
+from zhiji.reader.mood.tones import POST
 from zhiji.resources import Resources
-from zhiji.understand.mood.features import gather
-from zhiji.understand.mood.tones import POST
-from zhiji.understand.text import language_of
+from zhiji.text.spelling import language_of
 
 # GoEmotions' finer tags that have a tone of their own; the rest take their label's.
 FINE_TONES = {

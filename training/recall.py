@@ -16,13 +16,14 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from training.fitting import SEED, passages, read_rows, read_sentences
-from zhiji.memory.recall.query import read_query
-from zhiji.memory.recall.relevance import nearest, signs_of_relevance, worth_telling
-from zhiji.memory.recall.trace import Trace, trace_of
-from zhiji.memory.recall.traces import TraceIndex
-from zhiji.resources import PACKAGED, Resources
-from zhiji.understand.passage import Passage
-from zhiji.understand.text import Span
+from zhiji.reader.passage import Passage
+from zhiji.recall.query import read_query
+from zhiji.recall.relevance import nearest, signs_of_relevance, worth_telling
+from zhiji.recall.trace import trace_of
+from zhiji.recall.trace_index import TraceIndex
+from zhiji.resources import Resources
+from zhiji.storage.records import Trace
+from zhiji.text.spelling import Span
 
 RESOURCES = Resources()
 DAY = date(2025, 1, 1)
@@ -140,7 +141,7 @@ def main() -> None:
     cross_validate(pairs)
     lines = ["# Log-odds that a text bears on a query. Written by `python -m training.recall`."]
     lines += [f"{name} = {weight}" for name, weight in fit(pairs).items()]
-    (PACKAGED / "recall/relevance.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    Resources().path("recall/relevance.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

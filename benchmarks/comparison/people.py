@@ -15,7 +15,7 @@ from filelock import FileLock
 import zhiji
 from zhiji import Message, Zhiji
 from zhiji.cli.output import progress_bar
-from zhiji.server import OWNER
+from zhiji.types import OWNER
 
 _WORDING = Path(__file__).with_name("everyday.toml")
 _CONVERSATION = 20

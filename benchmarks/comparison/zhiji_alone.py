@@ -14,7 +14,7 @@ from benchmarks.comparison.timing import median_milliseconds, milliseconds
 from tests.scripted import ScriptedModel
 from tests.serving import ServeCommand
 from zhiji import User, Zhiji
-from zhiji.server import OWNER
+from zhiji.types import OWNER
 
 _TIMED = 100
 _WARM_UP = 40

@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from zhiji.errors import ZhijiError
-from zhiji.records import Brief, Fact, Memory, Message, Mood, Person, Request
+from zhiji.types import Brief, Fact, FreshItem, Memory, Message, Mood, Person, Request
 
 if TYPE_CHECKING:
+    from zhiji.brief.layout import with_brief
     from zhiji.client import Zhiji
-    from zhiji.companion.brief import with_brief
     from zhiji.user import User
 
 __all__ = [
     "Brief",
     "Fact",
+    "FreshItem",
     "Memory",
     "Message",
     "Mood",
@@ -26,7 +27,7 @@ __all__ = [
 ]
 
 # These bring in numpy and SQLAlchemy, which `zhiji --help` must not wait for.
-_HEAVY = {"Zhiji": "client", "User": "user", "with_brief": "companion.brief"}
+_HEAVY = {"Zhiji": "client", "User": "user", "with_brief": "brief.layout"}
 
 
 def __getattr__(name: str) -> Any:

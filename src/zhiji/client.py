@@ -5,14 +5,15 @@ from datetime import datetime
 from types import TracebackType
 from typing import Any, Self
 
-from zhiji.errors import InvalidInputError
+from zhiji.items.calls import Items
 from zhiji.models.chat import ChatModel
-from zhiji.pipeline.core import Core, SavedModel
-from zhiji.pipeline.inputs import checked_id, checked_time, clean_text
-from zhiji.records import Mood
-from zhiji.settings import Settings, checked_url, load_settings
+from zhiji.parts import Parts
+from zhiji.settings import Settings, load_settings
+from zhiji.storage.api_keys import Keys
+from zhiji.storage.items import SHARED
 from zhiji.storage.maintenance import Copied, copy_store, rotate_master_key
-from zhiji.storage.store import OPERATOR
+from zhiji.text.inputs import checked_id, checked_time, clean_text
+from zhiji.types import Mood
 from zhiji.user import User
 
 
@@ -21,52 +22,75 @@ class Zhiji:
 
     def __init__(self, store: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         self.settings: Settings = load_settings(store=None if store is None else os.fspath(store), **settings)
-        self.core = Core(self.settings)
+        self._parts = Parts(self.settings)
+        self.resources, self.templates = self._parts.resources, self._parts.templates
+        self.keys = Keys(self._parts.store)
 
     def user(self, user_id: str) -> User:
-        return User(self.core, checked_id(user_id, "user id"))
+        return User(self._parts, checked_id(user_id, "user id"))
 
     def users(self) -> list[str]:
         """The ids of everyone about whom something is stored."""
-        return sorted(self.core.store.user_ids())
+        return sorted(self._parts.store.user_ids())
 
     def due(self, *, at: datetime | None = None) -> list[str]:
         """The ids of the people who may have a check-in due, found by an index without loading anyone."""
-        return self.core.store.user_ids(due_by=checked_time(at).timestamp())
+        return self._parts.store.user_ids(due_by=checked_time(at).timestamp())
 
     def read_mood(self, text: str) -> Mood:
         """Stores nothing."""
-        return self.core.reader.mood(self.core.indexer.read([clean_text(text)])[0])
+        return self._parts.reader.mood(self._parts.indexer.read([clean_text(text)])[0])
 
     def chat_model(self) -> ChatModel | None:
-        return self.core.chat_model()
+        return self._parts.models.connected()
+
+    def require_model(self) -> ChatModel:
+        """Raises `ChatModelError`, saying how to connect one."""
+        return self._parts.models.required()
 
     def connect_model(self, url: str | None, name: str | None = None, key: str | None = None) -> None:
         """Saves a chat model in the store, encrypted, for every process that opens it. None disconnects."""
-        if self.settings.upstream:
-            raise InvalidInputError("The chat model is fixed by the `upstream` setting. Change it there.")
-        with self.core.store.write(OPERATOR) as shard:
-            shard.put(
-                SavedModel(url=checked_url(url), name=name or None, key=(key or "").strip() or None)
-                if url
-                else SavedModel()
-            )
+        self._parts.models.connect(url, name, key)
+
+    def warm_up(self, *, wait: bool = True) -> None:
+        """Loads the encoders, dictionaries and templates, so that the first turn does not."""
+        if wait:
+            self._parts.warm_up()
+        else:
+            self._parts.errands.run(self._parts.warm_up)
+
+    def items(self, owner: str | None) -> Items:
+        """A host's own values: a person's, or with None those that are nobody's."""
+        return User(self._parts, SHARED).items if owner is None else self.user(owner).items
+
+    def is_writable(self) -> bool:
+        return self._parts.store.is_writable()
+
+    @property
+    def location(self) -> str:
+        """The store's folder, or its URL without the password."""
+        return self._parts.store.database.name
+
+    @property
+    def is_local(self) -> bool:
+        """False for PostgreSQL, which other machines may be using too."""
+        return self._parts.store.database.is_sqlite
 
     @property
     def key_origin(self) -> str:
         """Where the master keys are: ZHIJI_KEY, or the key file's path."""
-        return self.core.store.keyring.origin
+        return self._parts.store.keyring.origin
 
     def copy_to(self, location: str | os.PathLike[str]) -> Copied:
         """Copies the store, still encrypted, into an empty folder or database: a backup, a restore or a move."""
-        return copy_store(self.core.store, os.fspath(location))
+        return copy_store(self._parts.store, os.fspath(location))
 
     def rotate_key(self) -> str:
         """Puts the store under a new master key and returns its id. Old keys stay in the key file."""
-        return rotate_master_key(self.core.store)
+        return rotate_master_key(self._parts.store)
 
     def close(self) -> None:
-        self.core.close()
+        self._parts.close()
 
     def __enter__(self) -> Self:
         return self

@@ -9,7 +9,8 @@ import msgspec
 
 from zhiji.errors import InvalidInputError
 
-PACKAGED = Path(__file__).with_name("data")
+# Each feature keeps its files in a folder of its own. Their names are unique, so one folder can override them all.
+PACKAGED = sorted(Path(__file__).parent.glob("*/data"))
 
 T = TypeVar("T")
 
@@ -22,10 +23,10 @@ class Resources:
 
     @property
     def folders(self) -> list[Path]:
-        return [self.overrides, PACKAGED] if self.overrides else [PACKAGED]
+        return [self.overrides, *PACKAGED] if self.overrides else PACKAGED
 
     def path(self, name: str) -> Path:
-        return next((folder / name for folder in self.folders if (folder / name).is_file()), PACKAGED / name)
+        return next((folder / name for folder in self.folders if (folder / name).is_file()), Path(name))
 
     def load(self, name: str, shape: type[T]) -> T:
         """Reads one TOML file and checks it against `shape`."""

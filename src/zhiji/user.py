@@ -5,39 +5,39 @@ from datetime import datetime
 from functools import partial
 from typing import Any, Literal, overload
 
-from zhiji.api.base import Scoped
-from zhiji.api.checkins import CheckIns
-from zhiji.api.history import History
-from zhiji.api.interests import Interests
-from zhiji.api.people import People
-from zhiji.api.profile import Profile
-from zhiji.api.ratings import Ratings
-from zhiji.companion.onboarding import completeness
+from zhiji.chat import ReplyStream, prompt_for, reply_without_model, reviewed_reply
+from zhiji.checkins.calls import CheckIns
+from zhiji.checkins.onboarding import completeness, note_tool
+from zhiji.checkins.sender import nudge
 from zhiji.errors import InvalidInputError
-from zhiji.memory.controls import Controls, pause_learning, resume_learning, set_consent
-from zhiji.memory.exporting import EXPORT_FORMAT, export_records
-from zhiji.memory.facts import zone_name
-from zhiji.memory.preferences import current_preferences, set_preferences
-from zhiji.memory.profile import current_facts, last_active, public_fact
-from zhiji.pipeline.chatting import ReplyStream, lifeline_for, prompt_for, reply_without_model, reviewed_reply
-from zhiji.pipeline.core import Core
-from zhiji.pipeline.deepening import deepen
-from zhiji.pipeline.forgetting import Matches, chosen, describe, erase_person, erase_records, find_matches
-from zhiji.pipeline.indexing import Progress
-from zhiji.pipeline.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
-from zhiji.pipeline.nudging import nudge
-from zhiji.pipeline.observing import observe
-from zhiji.pipeline.recalling import Filters, recall
-from zhiji.pipeline.replying import record_reply
-from zhiji.pipeline.scenes import scene_of
-from zhiji.pipeline.tools import explain_tool, infer_from_tool
-from zhiji.pipeline.turn import take_turn
-from zhiji.records import (
+from zhiji.facts.calls import Profile
+from zhiji.facts.reply_preferences import current_preferences, set_preferences
+from zhiji.facts.tool_calls import explain_tool, infer_from_tool
+from zhiji.interests.calls import Interests
+from zhiji.items.calls import Items
+from zhiji.messages.calls import History
+from zhiji.messages.ratings import Ratings
+from zhiji.messages.scene import scene_of
+from zhiji.models.chat import ChatMessage
+from zhiji.mood.helplines import lifeline_for
+from zhiji.parts import Parts
+from zhiji.people.calls import People
+from zhiji.privacy.calls import PrivacyCalls
+from zhiji.reader.preferences import parse_preference
+from zhiji.recall.calls import Filters, recall
+from zhiji.recall.indexer import Progress
+from zhiji.reply import record_reply
+from zhiji.storage.fact_index import current_facts, last_active, public_fact
+from zhiji.text.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
+from zhiji.transfer.calls import Transfer
+from zhiji.transfer.chat_log import observe
+from zhiji.transfer.export import EXPORT_FORMAT, export_records
+from zhiji.turn import read_again, take_turn
+from zhiji.types import (
     Brief,
     CheckIn,
     Completeness,
     Fact,
-    Forgotten,
     Kind,
     Memory,
     Message,
@@ -45,23 +45,25 @@ from zhiji.records import (
     Observed,
     Request,
     RuleOutcome,
-    Standing,
 )
-from zhiji.understand.preferences import parse_preference
 
 
-class User(Scoped):
+class User(PrivacyCalls):
     """Get one from `Zhiji.user`. Every `at` is an aware datetime, and defaults to now unless it says otherwise."""
 
-    def __init__(self, core: Core, user_id: str) -> None:
-        super().__init__(core, user_id)
+    def __init__(self, parts: Parts, user_id: str) -> None:
+        account, indexer = parts.account(user_id), parts.indexer
+        super().__init__(account, indexer, parts.masker)
+        self._parts = parts
         self.id = user_id
-        self.profile = Profile(core, user_id)
-        self.people = People(core, user_id)
-        self.history = History(core, user_id)
-        self.checkins = CheckIns(core, user_id)
-        self.interests = Interests(core, user_id)
-        self.ratings = Ratings(core, user_id)
+        self.profile = Profile(account, indexer, parts.reader)
+        self.people = People(account, indexer)
+        self.history = History(account)
+        self.checkins = CheckIns(account, indexer, parts.templates, parts.models)
+        self.interests = Interests(account)
+        self.ratings = Ratings(account, parts.templates)
+        self.transfer = Transfer(account, indexer, parts.reader)
+        self.items = Items(account, indexer, self.profile)
 
     def turn(
         self,
@@ -79,7 +81,7 @@ class User(Scoped):
         that still holds. Without `may_erase`, a request to forget is left to the host's own call of `forget`.
         """
         at, session = checked_time(at), optional_id(session, "session")
-        return take_turn(self._core, self.id, clean_text(text), at, session, mood, request, may_erase=may_erase)
+        return take_turn(self._parts, self._account, clean_text(text), at, session, mood, request, may_erase=may_erase)
 
     def replied(
         self, text: str, *, session: str | None = None, at: datetime | None = None, to: Brief | None = None
@@ -89,7 +91,7 @@ class User(Scoped):
         It answers the conversation's latest turn. With `to` it answers that one, and replaces an earlier reply to it.
         """
         text, at, session = clean_text(text), checked_time(at), optional_id(session, "session")
-        return record_reply(self._core, self.id, text, at, session, to) if text else None
+        return record_reply(self._account, self._indexer, self._masker, text, at, session, to) if text else None
 
     @overload
     def chat(
@@ -123,38 +125,51 @@ class User(Scoped):
         system: str | None = None,
     ) -> str | ReplyStream:
         """`turn`, the configured model, then `replied`. In a crisis, a missing or failing model gives a helpline."""
-        now = checked_time(at)
-        if not self._core.chat_model() and (fixed := reply_without_model(self._core, self.id, clean_text(text), now)):
+        parts, account, text, now = self._parts, self._account, clean_text(text), checked_time(at)
+        is_alone = parts.models.connected() is None
+        if is_alone and (
+            fixed := reply_without_model(account, parts.indexer, parts.reader, parts.templates, text, now)
+        ):
             return fixed if stream else fixed.read()
-        model = self._core.required_model()
+        model = parts.models.required()
         brief = self.turn(text, session=session, at=now)
-        prompt = prompt_for(
-            self._core, self.id, brief, clean_text(text), now, system and clean_text(system, "system prompt")
-        )
-        record = partial(self.replied, at=at, to=brief)
+        prompt, record = self.prompt(brief, text, at=now, system=system), partial(self.replied, at=at, to=brief)
         # A reply in a crisis is not reviewed: asking again whether they are safe is no fault.
         if stream or brief.mood.crisis:
-            pieces = ReplyStream(brief, model.stream(prompt), record, lifeline_for(self._core, self.id, brief))
+            pieces = ReplyStream(brief, model.stream(prompt), record, self.lifeline(brief))
             return pieces if stream else pieces.read()
-        reply = reviewed_reply(self._core, self.id, model, prompt, brief, text, now)
+        reply = reviewed_reply(account, parts.templates, model, prompt, brief, text, now)
         record(reply)
         return reply
 
+    def prompt(
+        self, brief: Brief, text: str, *, at: datetime | None = None, system: str | None = None
+    ) -> list[ChatMessage]:
+        """What `chat` sends: the conversation so far, then the brief and the message."""
+        system = system and clean_text(system, "system prompt")
+        return prompt_for(self._account, brief, clean_text(text), checked_time(at), system)
+
+    def lifeline(self, brief: Brief) -> str | None:
+        """A kind sentence and a helpline, to show when no model answers. None outside a crisis."""
+        return lifeline_for(self._account, self._parts.templates, brief)
+
     def nudge(self, *, at: datetime | None = None) -> CheckIn | None:
         """The check-in to send now, or None. It is stored as the assistant's message, and never returned twice."""
-        return nudge(self._core, self.id, checked_time(at))
+        return nudge(self._account, self._indexer, self._parts.templates, self._parts.models, checked_time(at))
 
     def tool_called(self, name: str, arguments: object, *, at: datetime | None = None) -> list[Fact]:
         """Runs the inference rules, and returns the guesses that the call made or strengthened."""
-        return infer_from_tool(self._core, self.id, name, arguments, checked_time(at))
+        account, now = self._account, checked_time(at)
+        on_call = partial(note_tool, account.resources, at=now)
+        return infer_from_tool(account, self._indexer, name, arguments, now, on_call)
 
     def explain_tool_call(self, name: str, arguments: object, *, at: datetime | None = None) -> list[RuleOutcome]:
         """Why each rule would or would not fire. Stores nothing."""
-        return explain_tool(self._core, self.id, name, arguments, checked_time(at))
+        return explain_tool(self._account, name, arguments, checked_time(at))
 
     def observe(self, messages: Iterable[Message], *, progress: Progress | None = None) -> Observed:
         """Learns from history in bulk. It runs no spoken control, and the same id twice changes nothing."""
-        return observe(self._core, self.id, messages, progress)
+        return observe(self._account, self._indexer, self._parts.reader, self._masker, messages, progress)
 
     def recall(
         self,
@@ -180,80 +195,40 @@ class User(Scoped):
             until=until and checked_time(until),
         )
         query, at = clean_text(query, "query"), checked_time(at)
-        return recall(self._core, self.id, query, at, limit, filters, mood) if query and limit else []
+        return recall(self._account, self._indexer, query, at, limit, filters, mood) if query and limit else []
 
     def facts(self, *, at: datetime | None = None) -> list[Fact]:
         """Current facts, oldest first. What has faded is judged at `at`, by default the person's latest activity."""
-        resources = self._core.resources
-        with self._read() as shard:
+        resources = self._account.resources
+        with self._account.read() as shard:
             facts = current_facts(resources, shard, checked_time(at or last_active(shard)))
             return [public_fact(resources, shard, fact) for fact in facts]
 
     def completeness(self, *, at: datetime | None = None) -> Completeness:
         """How much of onboarding is known, and where each step stands at `at`, by default their latest activity."""
-        with self._read() as shard:
-            return completeness(scene_of(self._core, shard, self.id, checked_time(at or last_active(shard))))
+        with self._account.read() as shard:
+            return completeness(scene_of(self._account, shard, checked_time(at or last_active(shard))))
 
     def preferences(self) -> dict[str, str]:
-        with self._read() as shard:
+        with self._account.read() as shard:
             return current_preferences(shard)
 
     def set_preference(self, name: str, value: str | None, *, at: datetime | None = None) -> dict[str, str]:
         """An empty value clears it. Returns them all."""
-        name, value = parse_preference(self._core.resources, name, value)
-        with self._write() as shard:
+        name, value = parse_preference(self._account.resources, name, value)
+        with self._account.write() as shard:
             set_preferences(shard, {name: value}, checked_time(at), force=True)
             return current_preferences(shard)
 
-    def standing(self) -> Standing:
-        with self._read() as shard:
-            controls, zone = shard.state(Controls), zone_name(shard, self._core.settings)
-            return Standing(self._core.is_learning(shard), controls.paused, controls.consent, zone)
-
-    def pause(self) -> None:
-        """Stops learning. What is known is still used."""
-        with self._write() as shard:
-            pause_learning(shard)
-
-    def resume(self) -> None:
-        with self._write() as shard:
-            resume_learning(shard, self._core.settings)
-
-    def consent(self, given: bool = True) -> None:
-        with self._write() as shard:
-            set_consent(shard, self._core.settings, given)
-
-    def forget(
-        self, about: str, *, similar: bool = False, preview: bool = False, only: Iterable[str] | None = None
-    ) -> Forgotten:
-        """Erases what concerns a subject, and says what that was. With `preview`, it only says.
-
-        `only` holds the ids of those of a preview's `items` that are to go. Nothing else does, but their replies.
-        """
-        about = clean_field(about, "subject to forget")
-        self._core.indexer.catch_up(self.id)
-        with self._read() if preview else self._write() as shard:
-            matches = find_matches(self._core, shard, about) if only is None else Matches(chosen(shard, only), {})
-            records, left = (matches.certain | matches.doubtful, {}) if similar else (matches.certain, matches.doubtful)
-            forgotten = describe(self._core, shard, records, left)
-            if not preview:
-                erase_records(self._core, shard, records)
-            return forgotten
-
-    def erase(self) -> None:
-        """Erases everything about the person, and their key. Only a refusal of learning or check-ins is kept."""
-        with self._write() as shard:
-            erase_person(self._core, shard, self.id)
-
     def export(self) -> dict[str, Any]:
         """All that is stored about the person, as JSON-ready data."""
-        with self._read() as shard:
+        with self._account.read() as shard:
             return {"zhiji_export": EXPORT_FORMAT, "user": self.id, **export_records(shard)}
 
     def deepen(self, *, at: datetime | None = None) -> None:
         """Runs the chat model's pass over recent messages now, instead of in the background."""
-        deepen(self._core, self.id, checked_time(at))
+        read_again(self._parts, self.id, checked_time(at))
 
     def reindex(self, progress: Progress | None = None) -> None:
         """Finishes queued encoding now, as after a change of recall encoder, instead of in the background."""
-        self._core.indexer.catch_up(self.id, progress)
+        self._indexer.catch_up(self.id, progress)

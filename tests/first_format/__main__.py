@@ -10,13 +10,10 @@ from pathlib import Path
 from benchmarks.comparison.processes import isolate
 from tests.first_format import CONTENTS_FILE, START, STORE_FILE, THROWAWAY_KEY
 from zhiji import Zhiji
-from zhiji.api.items import Items
-from zhiji.api.transfer import Transfer
-from zhiji.records import Engagement, FreshItem
-from zhiji.server.keys import Keys
 from zhiji.settings import DEFAULT_ENCODER
-from zhiji.storage.schema import FORMAT
+from zhiji.storage.formats import FORMAT
 from zhiji.storage.shard import Record
+from zhiji.types import Engagement, FreshItem
 
 OPERATORS_KINDS = {"api_keys", "saved_model"}
 SAID = [
@@ -49,7 +46,7 @@ def converse(mei):
     mei.turn("It went well, thanks!", at=START + timedelta(days=2, minutes=5))
     mei.turn("Hello", at=START + timedelta(days=4))
     mei.history.set_summary("first", "Mei introduced herself.", at=at)
-    Items.of(mei).put(("notes",), "packing", {"text": "Take the tripod"}, at)
+    mei.items.put(("notes",), "packing", {"text": "Take the tripod"}, at)
 
 
 def fill(store):
@@ -58,15 +55,15 @@ def fill(store):
     with Zhiji(store, key=THROWAWAY_KEY) as z:
         converse(z.user("mei"))
         z.user("moved").turn("I live in Lima", at=START)
-        Transfer.of(z.user("restored")).restore(z.user("moved").export())
+        z.user("restored").transfer.restore(z.user("moved").export())
         z.user("moved").erase()
         z.user("restored").turn("I work as a pilot", at=START + timedelta(minutes=1))
         job = next(fact for fact in z.user("restored").facts() if "pilot" in fact.value)
         z.user("restored").profile.set_private(job.id)
-        z.core.indexer.background.close()  # So that the rest of a long message stays queued for indexing.
+        z._parts.indexer.background.close()  # So that the rest of a long message stays queued for indexing.
         z.user("long").turn("The river runs on. " * 150, at=START)
         z.connect_model("http://model.invalid/v1", "a-model", "not-a-key")
-        return {"server_key": Keys(z).create("mei")[0], "people": {name: z.user(name).export() for name in z.users()}}
+        return {"server_key": z.keys.create("mei")[0], "people": {name: z.user(name).export() for name in z.users()}}
 
 
 def main():

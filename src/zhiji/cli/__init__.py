@@ -9,11 +9,11 @@ from contextlib import suppress
 import typer
 
 from zhiji.cli import (
-    companion,
+    checkins,
     controls,
     evaluation,
     facts,
-    importing,
+    imports,
     keys,
     mcp,
     openclaw,
@@ -38,7 +38,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    everyday = (serve, talk, facts, people, preferences, companion, controls, importing)
+    everyday = (serve, talk, facts, people, preferences, checkins, controls, imports)
     for module in (*everyday, mcp, openclaw, evaluation, keys, upkeep, store):
         app.add_typer(module.app)
     return app

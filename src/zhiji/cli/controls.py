@@ -12,7 +12,7 @@ import typer
 from zhiji.cli.facts import fact_line
 from zhiji.cli.options import OWNER, Json, Store, UserId, Yes, agrees, confirm, open_user
 from zhiji.cli.output import as_json_text, note, report, say
-from zhiji.records import Forgotten, Match
+from zhiji.types import Forgotten, Match
 
 app = typer.Typer()
 
@@ -110,7 +110,7 @@ def _describe(verb: str, forgotten: Forgotten) -> str:
 
 
 def _sample(texts: list[str]) -> list[str]:
-    from zhiji.understand.text import excerpt
+    from zhiji.text.spelling import excerpt
 
     more = [f"  and {len(texts) - _PREVIEW_LINES} more"] if len(texts) > _PREVIEW_LINES else []
     return [*(f"  {excerpt(text, _PREVIEW_CHARACTERS)}" for text in texts[:_PREVIEW_LINES]), *more]

@@ -12,8 +12,8 @@ from zhiji.cli.output import as_json_text, note, progress_bar, report, say, tabl
 from zhiji.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from zhiji.api.ratings import Rating
     from zhiji.evaluation.results import Figure
+    from zhiji.messages.ratings import Rating
 
 app = typer.Typer()
 ratings = typer.Typer(name="ratings")
@@ -154,8 +154,8 @@ def examples(
 
 
 def _ratings(found: "list[Rating]") -> str:
-    from zhiji.memory.ratings import ASPECTS
-    from zhiji.understand.text import excerpt
+    from zhiji.storage.records import ASPECTS
+    from zhiji.text.spelling import excerpt
 
     rows = [
         (it.reply_id, it.template, *map(it.scores.get, ASPECTS), excerpt(it.reply, _REPLY_CHARACTERS)) for it in found

@@ -7,7 +7,7 @@ import typer
 
 from zhiji.cli.options import OWNER, Json, Store, UserId, open_user, stands_alone
 from zhiji.cli.output import report, table
-from zhiji.records import USER, Fact, Status
+from zhiji.types import USER, Fact, Status
 
 app = typer.Typer(name="facts")
 

@@ -11,17 +11,17 @@ from zhiji.cli.output import note, report, table
 from zhiji.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from zhiji.server.keys import ApiKey, Keys
+    from zhiji.storage.api_keys import Keys
+    from zhiji.storage.records import ApiKey
 
 app = typer.Typer(name="keys")
 
 
 @contextmanager
 def _open_keys(store: str | None) -> Iterator["Keys"]:
-    from zhiji.server.keys import Keys
 
     with open_store(store) as z:
-        yield Keys(z)
+        yield z.keys
 
 
 def _listed(key: "ApiKey") -> dict[str, object]:

@@ -14,8 +14,7 @@ def mcp(user: UserId = OWNER, store: Store = None) -> None:
 
     prepare_mcp()
     from zhiji.integrations.mcp import mcp_server
-    from zhiji.pipeline.warming import warm_up
 
     with open_store(store) as z:
-        z.core.errands.run(warm_up, z.core)  # While the client is still waiting for the person's first message.
+        z.warm_up(wait=False)  # While the client is still waiting for the person's first message.
         mcp_server(z.user(user)).run("stdio")

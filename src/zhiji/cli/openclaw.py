@@ -36,7 +36,7 @@ def openclaw(
     as_json: Json = False,
 ) -> None:
     """Write a skill that has OpenClaw use Zhiji."""
-    from zhiji.integrations.openclaw.writing import skill_text, write_files
+    from zhiji.integrations.openclaw.file_writer import skill_text, write_files
     from zhiji.resources import Resources
     from zhiji.settings import load_settings
 
@@ -60,7 +60,7 @@ def export_openclaw(
 ) -> None:
     """Write a person's profile as OpenClaw's three files, which are not encrypted."""
     from zhiji.integrations.openclaw.exporting import profile_files
-    from zhiji.integrations.openclaw.writing import write_files
+    from zhiji.integrations.openclaw.file_writer import write_files
 
     with open_user(store, user) as person:
         done = write_files(folder, profile_files(person), force=force)

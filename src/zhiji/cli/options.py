@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from zhiji.errors import InvalidInputError
-from zhiji.server import OWNER as OWNER
+from zhiji.types import OWNER as OWNER
 
 if TYPE_CHECKING:
     from zhiji import User, Zhiji

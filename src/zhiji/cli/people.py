@@ -8,7 +8,7 @@ import typer
 from zhiji.cli.options import OWNER, Json, Store, UserId, open_user, stands_alone
 from zhiji.cli.output import report, table
 from zhiji.errors import InvalidInputError
-from zhiji.records import Person
+from zhiji.types import Person
 
 app = typer.Typer(name="people")
 
@@ -27,7 +27,7 @@ def _table(people: Sequence[Person]) -> str:
 
 
 def _details(pairs: list[str] | None) -> dict[str, Any]:
-    from zhiji.api.people import DETAILS
+    from zhiji.people.calls import DETAILS
 
     details = {}
     for name, equals, value in (pair.partition("=") for pair in pairs or ()):

@@ -23,6 +23,6 @@ def serve(
 
     The chat model's key comes from ZHIJI_UPSTREAM_KEY or the config file.
     """
-    from zhiji.server.running import run
+    from zhiji.server.process import run
 
     run({"store": store, "upstream": upstream, "model": model}, host, port, workers, say)

@@ -11,7 +11,7 @@ from zhiji.cli.facts import fact_line
 from zhiji.cli.options import OWNER, Json, Model, Store, Upstream, UserId, open_store, open_user
 from zhiji.cli.output import note, report, say, table
 from zhiji.errors import ChatModelError, InvalidInputError
-from zhiji.records import Brief
+from zhiji.types import Brief
 
 if TYPE_CHECKING:
     from zhiji import User
@@ -36,12 +36,11 @@ def chat(
 
     With no message, it reads one a line until Ctrl-D. With no model, it shows what was learnt and the brief.
     """
-    from zhiji.pipeline.chatting import lifeline_for
 
     with open_store(store, upstream=upstream, model=model) as z:
         person = z.user(user)
         try:
-            z.core.required_model()
+            z.require_model()
         except ChatModelError as error:
             note(f"{error} Until then, you see what is learnt and the brief that a model would get.")
         for message in _typed_lines() if text is None else [_message(text)]:
@@ -51,7 +50,7 @@ def chat(
                 else:
                     brief = person.turn(message, session=session)
                     _show_learnt(brief, as_json)
-                    lifeline = lifeline_for(z.core, person.id, brief)
+                    lifeline = person.lifeline(brief)
                     report({"reply": lifeline, "brief": brief}, lifeline or brief.text, as_json)
             except ChatModelError as error:
                 if text is not None or not sys.stdin.isatty():

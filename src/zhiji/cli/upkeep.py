@@ -61,7 +61,7 @@ def _checks(store: str | None) -> Iterator[Check]:
         yield Check("store", False, str(error))
         return
     with z:
-        yield _check("store", lambda: f"{z.core.store.database.name} (people: {len(z.users())})")
+        yield _check("store", lambda: f"{z.location} (people: {len(z.users())})")
         yield Check("master key", True, f"{z.key_origin}. Back it up: nothing can be read without it.")
         yield _check("encoder", lambda: _encoder(z))
         yield _check("chat model", lambda: _chat_model(z))
@@ -83,9 +83,8 @@ def _settings() -> str:
 
 
 def _encoder(z: "Zhiji") -> str:
-    from zhiji.pipeline.warming import warm_up
 
-    warm_up(z.core)
+    z.warm_up()
     return ", ".join(filter(None, [z.settings.encoder, z.settings.recall_encoder]))
 
 

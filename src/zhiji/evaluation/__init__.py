@@ -1,7 +1,7 @@
 """Finds out whether Zhiji helps: by replaying conversations, by blind rating, and from real use."""
 
-from zhiji.evaluation.judging import summarise
-from zhiji.evaluation.replaying import conversations_in, replay
+from zhiji.evaluation.judge import summarise
+from zhiji.evaluation.replay import conversations_in, replay
 from zhiji.evaluation.sheets import read_sheets, write_sheet
 from zhiji.evaluation.usage import best_and_worst, compare_variants
 

@@ -17,8 +17,8 @@ import msgspec
 
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.evaluation.results import Figure, Replay, figure
-from zhiji.memory.ratings import ASPECTS
-from zhiji.understand.text import fold
+from zhiji.storage.records import ASPECTS
+from zhiji.text.spelling import fold
 
 SHEET, KEY = "sheet.csv", "key.json"
 MAX_SHEET_BYTES = 200_000_000

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from zhiji.api.ratings import Exposure, Rating
 from zhiji.errors import InvalidInputError
 from zhiji.evaluation.results import Figure, figure
-from zhiji.memory.ratings import ASPECTS
-from zhiji.pipeline.inputs import checked_time
+from zhiji.messages.ratings import Exposure, Rating
+from zhiji.storage.records import ASPECTS
+from zhiji.text.inputs import checked_time
 from zhiji.user import User
 
 TURNS, RETURN = "turns_per_conversation", "next_day_return"

@@ -8,9 +8,8 @@ from typing import Any
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
 from zhiji.evaluation.results import WITHOUT_ZHIJI
-from zhiji.pipeline.chatting import prompt_for
-from zhiji.records import Brief, Message, Mood, Role
 from zhiji.storage.keyring import new_key_text
+from zhiji.types import Brief, Message, Mood, Role
 
 # Background learning would race the replay, and nothing may be fetched or sent on a replayed person's behalf.
 _CONTAINED: dict[str, Any] = {"require_consent": False, "deepen": False, "checkins": False, "webhooks": {}, "feeds": []}
@@ -30,7 +29,7 @@ def checked_variants(z: Zhiji, names: Sequence[str]) -> list[str]:
     names = list(names) or [WITHOUT_ZHIJI, *dict.fromkeys(z.settings.templates)][-2:]
     if len(names) < 2 or len(set(names)) < len(names):
         raise InvalidInputError(f"Name two or more different variants, such as {WITHOUT_ZHIJI},v1; not {names}.")
-    z.core.templates.require([name for name in names if name != WITHOUT_ZHIJI])
+    z.templates.require([name for name in names if name != WITHOUT_ZHIJI])
     return names
 
 
@@ -54,16 +53,16 @@ class Bare(Briefed):
     """The same model and the same stretch of the conversation, with no brief."""
 
     def answer(self, message: Message, recorded: Message | None) -> str:
-        core, blank = self._z.core, Brief("", Mood(), session=message.session)
-        *history, _ = prompt_for(core, self.user.id, blank, message.text, message.at, self._system)
-        reply = core.required_model().complete([*history, {"role": Role.USER, "content": message.text}])
+        blank = Brief("", Mood(), session=message.session)
+        *history, _ = self.user.prompt(blank, message.text, at=message.at, system=self._system)
+        reply = self._z.require_model().complete([*history, {"role": Role.USER, "content": message.text}])
         self.user.observe([message, recorded or Message(Role.ASSISTANT, reply, message.at, message.session)])
         return reply
 
 
 @contextmanager
 def open_variant(z: Zhiji, name: str, user_id: str, system: str | None) -> Iterator[Briefed]:
-    model = z.core.required_model()
+    model = z.require_model()
     templates = z.settings.templates if name == WITHOUT_ZHIJI else [name]
     with scratch(z, upstream=model.url, model=model.name, upstream_key=model.key, templates=templates) as own:
         yield (Bare if name == WITHOUT_ZHIJI else Briefed)(own, user_id, system)

@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from zhiji.errors import ZhijiError
-from zhiji.records import USER, Fact, Kind, Role, Source
+from zhiji.types import USER, Fact, Kind, Role, Source
 from zhiji.user import User
 
 INSTRUCTIONS = """\

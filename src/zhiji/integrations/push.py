@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from zhiji.errors import InvalidInputError, ZhijiError
-from zhiji.records import CheckIn
+from zhiji.types import CheckIn
 
 if TYPE_CHECKING:
     import apprise

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from zhiji.errors import ChatModelError
-from zhiji.forking import in_forked_child
+from zhiji.storage.forks import in_forked_child
 
 if TYPE_CHECKING:
     import httpx

@@ -15,10 +15,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from zhiji.forking import before_fork, delaying_forks
 from zhiji.models.cache import converted_folder
 from zhiji.models.vocabulary import Vocabulary
 from zhiji.settings import Settings
+from zhiji.storage.forks import before_fork, delaying_forks
 
 Vector = NDArray[np.float32]
 

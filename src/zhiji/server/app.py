@@ -34,7 +34,7 @@ def create_app(z: Zhiji, *, host: str = "127.0.0.1", workers: int = 1) -> FastAP
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.z = z
-    app.state.pending = Pending(is_shared=workers > 1 or not z.core.store.database.is_sqlite)
+    app.state.pending = Pending(is_shared=workers > 1 or not z.is_local)
     app.add_middleware(Guard, Origins(host, z.settings.allowed_hosts))
     for router in (proxy.router, *rest.ROUTERS, mcp.router, metrics.router):
         app.include_router(router)
@@ -48,6 +48,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         stack.enter_context(app.state.z)
         stack.push_async_callback(app.state.pending.settled)
-        for lifespan in (proxy.lifespan, rest.importing.lifespan, scheduler.lifespan):
+        for lifespan in (proxy.lifespan, rest.uploads.lifespan, scheduler.lifespan):
             await stack.enter_async_context(lifespan(app))
         yield

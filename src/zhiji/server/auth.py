@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError, StoreError
-from zhiji.pipeline.inputs import checked_id
-from zhiji.server import OWNER
-from zhiji.server.keys import ApiKey, Keys
+from zhiji.storage.records import ApiKey
+from zhiji.text.inputs import checked_id
+from zhiji.types import OWNER
 from zhiji.user import User
 
 USER_HEADER = "X-Zhiji-User"
@@ -31,7 +31,7 @@ class Caller:
 
 def identify(z: Zhiji, headers: Headers) -> Caller:
     """It reads the store, so call it in a thread."""
-    keys = Keys(z)
+    keys = z.keys
     scheme, _, bearer = headers.get("authorization", "").partition(" ")
     secret = (bearer if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip()
     try:

@@ -1,6 +1,7 @@
 """`/health` and Prometheus `/metrics`. They need no key, so no label may come from a request's content."""
 
 import os
+from datetime import UTC, datetime
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
@@ -31,10 +32,10 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
 def health(z: Z) -> Response | dict[str, str]:
     """200 while the store can be read and written."""
     try:
-        z.core.store.user_ids(due_by=0)
+        z.due(at=datetime.fromtimestamp(0, UTC))
     except StoreError:
         return error_response(503, "memory_unavailable", "The store cannot be read. Run `zhiji doctor`.")
-    if not z.core.store.is_writable():
+    if not z.is_writable():
         return error_response(
             503, "store_unwritable", "The store cannot be written: it is read-only, or its disk is full."
         )

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from zhiji.errors import InvalidInputError, StoreError
-from zhiji.forking import before_fork, delaying_forks
+from zhiji.storage.forks import before_fork, delaying_forks
 
 FILE_NAME = "zhiji.db"
 _LOCK_WAIT_SECONDS = 120

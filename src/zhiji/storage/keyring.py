@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from zhiji.errors import MasterKeyError
 from zhiji.settings import Settings, config_folder
-from zhiji.storage.sealing import KEY_BYTES, Key
+from zhiji.storage.cipher import KEY_BYTES, Key
 
 
 def new_key_text() -> str:

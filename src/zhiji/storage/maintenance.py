@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from zhiji.errors import InvalidInputError
 from zhiji.storage import tables
 from zhiji.storage.database import Database, rewrite_table
+from zhiji.storage.formats import FORMAT, STORE_KEY_PLACE, format_of, upgrade
 from zhiji.storage.rows import SPARE
-from zhiji.storage.schema import FORMAT, STORE_KEY_PLACE, format_of, upgrade
 from zhiji.storage.store import Store, owe_scrub
 from zhiji.storage.tables import people
 

@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from zhiji.storage.sealing import Key
+from zhiji.storage.cipher import Key
 from zhiji.storage.tables import records
 
 # SQLite stores a small number in fewer bytes. From here up, each takes eight.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import msgspec
 
-from zhiji.storage.sealing import Key, keyed_hash
+from zhiji.storage.cipher import Key, keyed_hash
 
 # Decoded records and their dictionaries take about this many times their packed size.
 _MEMORY_PER_PACKED_BYTE = 2

@@ -14,14 +14,14 @@ from weakref import WeakValueDictionary
 import sqlalchemy as sa
 
 from zhiji.errors import StoreError
-from zhiji.forking import delaying_forks
 from zhiji.settings import Settings
 from zhiji.storage import tables
+from zhiji.storage.cipher import Key
 from zhiji.storage.database import Database, rewrite_table
+from zhiji.storage.forks import delaying_forks
+from zhiji.storage.formats import open_schema, store_key
 from zhiji.storage.keyring import Keyring
 from zhiji.storage.rows import FIRST_VERSION, drop_rows, opened_row, put_rows, sealed_row, shard_id, slot_of, try_room
-from zhiji.storage.schema import open_schema, store_key
-from zhiji.storage.sealing import Key
 from zhiji.storage.shard import Record, Shard
 from zhiji.storage.tables import erased, people, records
 

@@ -8,18 +8,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from zhiji.api.transfer import Transfer
 from zhiji.errors import InvalidInputError, TooLargeError
-from zhiji.integrations.importing.chats import Chats
-from zhiji.integrations.importing.files import ZIP_FAULTS, File, json_files
-from zhiji.integrations.importing.items import Unusable, read_document, read_items
-from zhiji.integrations.importing.report import Imported, Skips
-from zhiji.integrations.openclaw import reading as openclaw
+from zhiji.integrations.openclaw import file_reader as openclaw
 from zhiji.integrations.openclaw.pieces import INSIGHTS
-from zhiji.integrations.times import UNDATED, read_time
-from zhiji.pipeline.indexing import Progress
-from zhiji.pipeline.inputs import clean_field
-from zhiji.records import Message, Role
+from zhiji.recall.indexer import Progress
+from zhiji.text.inputs import clean_field
+from zhiji.transfer.chat_formats import Chats
+from zhiji.transfer.files import ZIP_FAULTS, File, json_files
+from zhiji.transfer.json_items import Unusable, read_document, read_items
+from zhiji.transfer.report import Imported, Skips
+from zhiji.transfer.times import UNDATED, read_time
+from zhiji.types import Message, Role
 from zhiji.user import User
 
 # Exports list the newest chat first, and history is best learnt in order, so this much is read ahead and sorted.
@@ -37,7 +36,7 @@ def import_history(
 
     `progress` is told how many messages are done, of those read so far. An open file is seekable, and `name` names it.
     """
-    with Transfer.of(user).importing():
+    with user.transfer.importing():
         return _import(user, source, _Run(user, progress or (lambda done, total: None)), name)
 
 
@@ -87,7 +86,7 @@ class _Run:
         memories = self._own_memories()
         self._flush()
         for done, (at, text) in enumerate(sorted(memories), 1):
-            is_new = Transfer.of(self._user).add_paraphrase(text, at)
+            is_new = self._user.transfer.add_paraphrase(text, at)
             self._count(is_new, not is_new)
             self._progress(done, len(memories))
 
@@ -154,7 +153,7 @@ class _Run:
 
     def _restore(self, export: dict[str, Any]) -> None:
         self.formats["Zhiji"] = None
-        restored = Transfer.of(self._user).restore(export, self._progress)
+        restored = self._user.transfer.restore(export, self._progress)
         self._count(restored.added, restored.known)
         for reason in restored.refused:
             self.skips.add(reason)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if find_spec("langgraph") is None:
     raise ImportError("The LangGraph integration is an extra: in Zhiji's clone, run pip install '.[langgraph]'")
 
-from zhiji.integrations.langgraph.briefing import model_node
+from zhiji.integrations.langgraph.node import model_node
 from zhiji.integrations.langgraph.store import ZhijiStore
 
 if TYPE_CHECKING:

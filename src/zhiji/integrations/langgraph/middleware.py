@@ -8,7 +8,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langgraph.config import get_config
 
 from zhiji.client import Zhiji
-from zhiji.integrations.langgraph.briefing import Step
+from zhiji.integrations.langgraph.node import Step
 
 
 class ZhijiMiddleware(AgentMiddleware[Any, Any]):

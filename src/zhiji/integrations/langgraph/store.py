@@ -24,22 +24,22 @@ from langgraph.store.base import (
 )
 from langgraph.store.memory import InMemoryStore
 
-from zhiji.api.items import Items
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
-from zhiji.memory.items import MEMORIES, SHARED, USER_FIRST, Namespace, StoredItem, packed, unpacked
-from zhiji.pipeline.item_search import meanings, score
+from zhiji.items.likeness import score
+from zhiji.storage.items import MEMORIES, USER_FIRST, Namespace, packed, unpacked
+from zhiji.storage.records import StoredItem
 
 
 class _Found(NamedTuple):
-    owner: str
+    owner: str | None
     item: StoredItem
     score: float | None = None
 
     @property
     def namespace(self) -> Namespace:
         rest = self.item.namespace
-        if self.owner == SHARED:
+        if self.owner is None:
             return rest
         return (self.owner, MEMORIES, *rest[1:]) if rest[:1] == (USER_FIRST,) else (MEMORIES, self.owner, *rest)
 
@@ -82,7 +82,7 @@ class ZhijiStore(BaseStore):
 
     def sweep_ttl(self) -> int:
         """Deletes everyone's expired items now, instead of at the next read of theirs, and says how many."""
-        return sum(self._items(owner).sweep(self._now()) for owner in (SHARED, *self._z.users()))
+        return sum(self._z.items(owner).sweep(self._now()) for owner in (None, *self._z.users()))
 
     def _read(self, op: Op) -> Result:
         match op:
@@ -98,9 +98,9 @@ class ZhijiStore(BaseStore):
 
     def _get(self, op: GetOp) -> Item | None:
         owner, namespace = self._locate(op.namespace)
-        item = self._items(owner).get(namespace, op.key, self._now())
+        item = self._z.items(owner).get(namespace, op.key, self._now())
         if item and op.refresh_ttl:
-            self._items(owner).keep_alive([item], self._now())
+            self._z.items(owner).keep_alive([item], self._now())
         return Item(**_Found(owner, item).fields) if item else None
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
@@ -111,15 +111,15 @@ class ZhijiStore(BaseStore):
             found = self._ranked(found, op.query)
         page = found[op.offset : op.offset + op.limit]
         for owner, own in groupby(page if op.refresh_ttl else (), lambda one: one.owner):
-            self._items(owner).keep_alive([one.item for one in own], self._now())
+            self._z.items(owner).keep_alive([one.item for one in own], self._now())
         return [SearchItem(**one.fields, score=one.score) for one in page]
 
     def _ranked(self, found: list[_Found], query: str) -> list[_Found]:
-        (asked,) = meanings(self._z.core, [query])
+        asked = self._z.items(None).meaning_of(query)
         traces = [
             trace
             for owner, own in groupby(found, lambda one: one.owner)
-            for trace in self._items(owner).traces([one.item for one in own], get_text_at_path)
+            for trace in self._z.items(owner).traces([one.item for one in own], get_text_at_path)
         ]
         scored = [one._replace(score=score(asked, trace)) for one, trace in zip(found, traces, strict=True)]
         return sorted(scored, key=lambda one: (one.score is None, -(one.score or 0)))
@@ -133,10 +133,10 @@ class ZhijiStore(BaseStore):
     def _write(self, op: PutOp) -> None:
         owner, namespace = self._locate(op.namespace)
         if op.value is None:
-            self._items(owner).delete(namespace, op.key, self._now())
+            self._z.items(owner).delete(namespace, op.key, self._now())
             return
         index = self._fields if op.index is None else op.index or []
-        self._items(owner).put(
+        self._z.items(owner).put(
             namespace, op.key, op.value, self._now(), read_path=get_text_at_path, index=index, ttl_minutes=op.ttl
         )
 
@@ -146,11 +146,13 @@ class ZhijiStore(BaseStore):
             places += [(owner, ()) for owner in self._z.users()]
         elif len(prefix) == 1:
             places += [self._locate((*prefix, MEMORIES))]
-        found = [_Found(owner, item) for owner, rest in places for item in self._items(owner).under(rest, self._now())]
+        found = [
+            _Found(owner, item) for owner, rest in places for item in self._z.items(owner).under(rest, self._now())
+        ]
         within = {(one.namespace, one.item.key): one for one in found if one.namespace[: len(prefix)] == tuple(prefix)}
         return sorted(within.values(), key=lambda one: one.item.position)
 
-    def _locate(self, namespace: Namespace) -> tuple[str, Namespace]:
+    def _locate(self, namespace: Namespace) -> tuple[str | None, Namespace]:
         """Whose it is, and its namespace among theirs."""
         with suppress(InvalidInputError):  # A label that cannot be a person's id is just a label.
             match tuple(namespace):
@@ -158,10 +160,7 @@ class ZhijiStore(BaseStore):
                     return owner, tuple(rest)
                 case (owner, second, *rest) if second == MEMORIES != owner and self._z.user(owner).id == owner:
                     return owner, (USER_FIRST, *rest)
-        return SHARED, tuple(namespace)
-
-    def _items(self, owner: str) -> Items:
-        return Items(self._z.core, owner)
+        return None, tuple(namespace)
 
     def _now(self) -> datetime:
         """Never the same twice, since an item's time orders it and ties it to its facts."""

@@ -8,14 +8,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from zhiji.api.transfer import Transfer
 from zhiji.errors import InvalidInputError
+from zhiji.integrations.openclaw.file_reader import FACTS, PREFERENCES, avoided, engagements
 from zhiji.integrations.openclaw.pieces import EXPLORATION, INSIGHTS, PROFILE, Json, Kept, child
-from zhiji.integrations.openclaw.reading import FACTS, PREFERENCES, avoided, engagements
-from zhiji.records import USER, Engagement, Interest
-from zhiji.understand.text import fold
+from zhiji.text.spelling import fold
+from zhiji.text.zones import parse_zone
+from zhiji.types import USER, Engagement, Interest
 from zhiji.user import User
-from zhiji.zones import parse_zone
 
 # The names come from stored records, which an edited export could have supplied.
 _SAFE_NAME = re.compile(rf"{PROFILE}|{EXPLORATION}|{INSIGHTS}/[\d-]+\.json")
@@ -70,7 +69,7 @@ def _update_style(user: User, profile: Json) -> None:
     """A value keeps its own spelling while it means the same, and one that Zhiji has no word for stays."""
     held, style = user.preferences(), profile.get("communication_style")
     for field, name in PREFERENCES.items():
-        meant = Transfer.of(user).preference_meant(name, style.get(field) if isinstance(style, dict) else None)
+        meant = user.transfer.preference_meant(name, style.get(field) if isinstance(style, dict) else None)
         if held.get(name) != meant:
             child(profile, "communication_style", dict)[field] = held.get(name)
 

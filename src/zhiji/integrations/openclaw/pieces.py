@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from zhiji.api.items import Items
 from zhiji.errors import TooLargeError
-from zhiji.memory.items import unpacked
+from zhiji.storage.items import unpacked
 from zhiji.user import User
 
 Json = dict[str, Any]
@@ -59,7 +58,7 @@ class Kept:
     """One person's pieces, by the name of their file."""
 
     def __init__(self, user: User) -> None:
-        self._items = Items.of(user)
+        self._items = user.items
         self._now = datetime.now(UTC)
 
     def put(self, file: str, piece: Piece) -> None:

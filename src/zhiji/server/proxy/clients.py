@@ -10,7 +10,7 @@ import msgspec
 from zhiji.models.chat import ChatMessage
 from zhiji.resources import Resources
 from zhiji.server.proxy.request import SYSTEM_ROLES, text_of
-from zhiji.understand.patterns import compiled
+from zhiji.text.patterns import compiled
 
 Verdict = Literal["background", "role-play", "wrapped"]
 _compiled = partial(compiled, flags=re.DOTALL, origin="clients/")

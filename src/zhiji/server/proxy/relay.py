@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from zhiji.models.chat import ChatModel
 from zhiji.server.pending import Pending
-from zhiji.server.proxy.remembering import MEMORY_HEADER, OpenTurn
+from zhiji.server.proxy.briefer import MEMORY_HEADER, OpenTurn
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
 _PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")

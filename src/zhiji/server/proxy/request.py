@@ -6,9 +6,9 @@ from typing import Any
 
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.models.chat import ChatMessage
-from zhiji.pipeline.inputs import checked_id
-from zhiji.records import Request
 from zhiji.server.limits import MAX_MESSAGES, TOO_DEEP, check_depth, check_width
+from zhiji.text.inputs import checked_id
+from zhiji.types import Request
 
 SYSTEM_ROLES = ("system", "developer")
 

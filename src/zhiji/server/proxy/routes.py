@@ -16,8 +16,8 @@ from zhiji.server.auth import Authenticated, Z, authenticate, named_by_applicati
 from zhiji.server.errors import error_response
 from zhiji.server.limits import MAX_PROXY_BODY_BYTES
 from zhiji.server.metrics import CHATS
+from zhiji.server.proxy.briefer import brief_request
 from zhiji.server.proxy.relay import Outgoing, Relay, encode, whole_response
-from zhiji.server.proxy.remembering import brief_request
 from zhiji.server.proxy.request import claimed_user, parse_body
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
@@ -35,7 +35,7 @@ class _Listing(msgspec.Struct):
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    async with aclosing(Upstream(app.state.z.core.resources)) as app.state.upstream:
+    async with aclosing(Upstream(app.state.z.resources)) as app.state.upstream:
         yield
 
 
@@ -78,7 +78,7 @@ async def list_models(request: Request, z: Z) -> Response:
 
 
 def _prepare(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> Outgoing:
-    model = z.core.required_model()
+    model = z.require_model()
     briefed = brief_request(z, user_id, body, headers)
     body["messages"] = briefed.messages
     if body.get("model") in (None, "", PLACEHOLDER):

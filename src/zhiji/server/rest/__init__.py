@@ -5,13 +5,13 @@ from zhiji.server.rest import (
     controls,
     conversation,
     history,
-    importing,
     installation,
     interests,
     labels,
     memory,
     people,
     ratings,
+    uploads,
 )
 
 ROUTERS = [
@@ -25,7 +25,7 @@ ROUTERS = [
         checkins,
         interests,
         labels,
-        importing,
+        uploads,
         ratings,
         installation,
     )

@@ -4,9 +4,9 @@ from datetime import time
 
 from pydantic import Field
 
-from zhiji.records import CheckIn, CheckInStatus, TopicScore
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Page, Paging, Timed, api_router
+from zhiji.types import CheckIn, CheckInStatus, TopicScore
 
 router = api_router("check-ins", "/checkins")
 

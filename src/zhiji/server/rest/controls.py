@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from zhiji.records import Forgotten, Standing
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Body, Success, api_router
+from zhiji.types import Forgotten, Standing
 
 router = api_router("controls")
 

@@ -8,13 +8,13 @@ from pydantic import AfterValidator, AwareDatetime, Field
 from starlette.background import BackgroundTask
 
 from zhiji import Request
+from zhiji.chat import ReplyStream
 from zhiji.errors import ChatModelError, ZhijiError
-from zhiji.pipeline.chatting import ReplyStream, lifeline_for
-from zhiji.pipeline.inputs import clean_text
-from zhiji.records import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
 from zhiji.server.auth import Me, Z
 from zhiji.server.limits import MAX_MESSAGES, check_depth
 from zhiji.server.rest.common import MAX_PAGE, Body, EventStream, Timed, api_router, event
+from zhiji.text.inputs import clean_text
+from zhiji.types import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
 
 router = api_router("conversation")
 
@@ -107,7 +107,7 @@ def chat(z: Z, me: Me, body: NewChat) -> Answer:
     """A turn and the chat model's whole reply."""
     if z.chat_model() is None:
         brief = me.turn(body.text, session=body.session, at=body.at)
-        return Answer(brief, lifeline_for(z.core, me.id, brief))
+        return Answer(brief, me.lifeline(brief))
     reply = me.chat(stream=True, **dict(body))
     return Answer(reply.brief, reply.read(), reply.message_id)
 
@@ -122,7 +122,7 @@ def stream_chat(z: Z, me: Me, body: NewChat) -> EventStream:
     """
     if z.chat_model() is None:
         brief = me.turn(body.text, session=body.session, at=body.at)
-        if lifeline := lifeline_for(z.core, me.id, brief):
+        if lifeline := me.lifeline(brief):
             return EventStream(_events(ReplyStream(brief, iter([lifeline]), lambda _: None)))
         events = [event("brief", brief), event("error", {"code": "no_model", "message": _NO_MODEL})]
         return EventStream(iter(events))

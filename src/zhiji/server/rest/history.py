@@ -2,9 +2,9 @@
 
 from pydantic import AwareDatetime
 
-from zhiji.records import Brief, Conversation, DatedMood, Message
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Page, Paging, Success, Timed, api_router
+from zhiji.types import Brief, Conversation, DatedMood, Message
 
 router = api_router("history")
 

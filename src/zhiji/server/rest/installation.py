@@ -9,13 +9,12 @@ from starlette.exceptions import HTTPException
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError, InvalidInputError
 from zhiji.models.chat import ChatModel
-from zhiji.pipeline.inputs import optional_id
-from zhiji.records import Standing
-from zhiji.server import OWNER
 from zhiji.server.auth import Authenticated, Z, require_operator
-from zhiji.server.keys import KeyKind
 from zhiji.server.rest.common import Body, Page, Paging, api_router
 from zhiji.settings import checked_url
+from zhiji.storage.records import KeyKind
+from zhiji.text.inputs import optional_id
+from zhiji.types import OWNER, Standing
 
 router = api_router("installation")
 
@@ -67,9 +66,9 @@ def who_am_i(z: Z, caller: Authenticated) -> Identity:
         key_kind=caller.key.kind,
         operator=caller.key.is_operator,
         model_connected=z.chat_model() is not None,
-        store_writable=z.core.store.is_writable(),
+        store_writable=z.is_writable(),
         standing=z.user(caller.user_id).standing() if caller.user_id else None,
-        store=z.core.store.database.name if caller.key.is_operator else None,
+        store=z.location if caller.key.is_operator else None,
     )
 
 
@@ -109,7 +108,7 @@ def disconnect_model(z: Z) -> ModelSettings:
 def test_model(z: Z, body: NewModel | None = None) -> ModelTest:
     """Asks a model for the start of a reply: the one in the body, which is not saved, or else the connected one."""
     try:
-        (_proposed(z, body) if body else z.core.required_model()).probe()
+        (_proposed(z, body) if body else z.require_model()).probe()
     except ChatModelError as error:
         return ModelTest(ok=False, error=str(error))
     return ModelTest(ok=True)

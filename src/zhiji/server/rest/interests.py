@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from zhiji.records import Completeness, FreshItem, Interest, Suggestion
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Page, Paging, Success, Timed, api_router
+from zhiji.types import Completeness, FreshItem, Interest, Suggestion
 
 router = api_router("interests")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from zhiji.server.auth import Z
 from zhiji.server.rest.common import api_router
-from zhiji.understand.claims import attributes, relationships
+from zhiji.text.attributes import attributes, relationships
 
 router = api_router("labels")
 
@@ -24,7 +24,7 @@ class Labels:
 @router.get("/labels")
 def list_labels(z: Z) -> Labels:
     """The name of each attribute and relationship in each language, the operator's own included."""
-    resources = z.core.resources
+    resources = z.resources
     return Labels(
         {name: Label(attribute.en, attribute.zh) for name, attribute in attributes(resources).items()},
         {name: Label(kind.en[0], kind.zh[0]) for name, kind in relationships(resources).items()},

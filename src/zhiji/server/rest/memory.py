@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import Path, Query
 from pydantic import AwareDatetime, Field
 
-from zhiji.records import Fact, Kind, Source
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Body, Paging, Success, Timed, api_router
-from zhiji.understand.text import fold
+from zhiji.text.spelling import fold
+from zhiji.types import Fact, Kind, Source
 
 router = api_router("memory", "/memory")
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from zhiji.records import Birthday, Person
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Page, Paging, Success, Timed, api_router
+from zhiji.types import Birthday, Person
 
 router = api_router("people")
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Depends, Query
 from pydantic import Field
 
-from zhiji.api.ratings import Rating
 from zhiji.evaluation.usage import Examples, VariantReport, best_and_worst, compare_variants
+from zhiji.messages.ratings import Rating
 from zhiji.server.auth import Me, Z, require_operator
 from zhiji.server.rest.common import MAX_PAGE, Page, Paging, Success, Timed, api_router
 

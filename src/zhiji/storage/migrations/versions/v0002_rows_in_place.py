@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from alembic import context, op
 
 from zhiji.errors import StoreError
+from zhiji.storage.cipher import Key
 from zhiji.storage.database import rewrite_table
 from zhiji.storage.rows import FIRST_VERSION, Row, sealed_row, shard_id
-from zhiji.storage.sealing import Key
 
 revision = "0002"
 down_revision = "0001"

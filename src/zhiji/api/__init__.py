@@ -1,1 +1,0 @@
-"""The groups of calls that hang off a `User`."""

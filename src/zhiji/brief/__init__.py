@@ -1,0 +1,1 @@
+"""What the model is told in a turn."""

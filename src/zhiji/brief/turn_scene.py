@@ -1,0 +1,30 @@
+"""All that is known of a turn by the time its brief is planned."""
+
+from dataclasses import dataclass
+
+from zhiji.messages.scene import Scene
+from zhiji.privacy.spoken_controls import Outcome
+from zhiji.reader.moments import Moment
+from zhiji.reader.passage import Passage
+from zhiji.reader.reading import Reading
+from zhiji.storage.records import StoredFact, StoredMessage
+
+
+@dataclass(frozen=True, slots=True)
+class TurnScene(Scene):
+    session: str
+    moment: Moment
+    reading: Reading
+    searchable: Passage  # the message as recall's encoder read it
+    preferences: dict[str, str]
+    outcomes: list[Outcome]
+    message: StoredMessage | None  # None when the message is not stored
+    learnt: list[StoredFact]
+    checkin: StoredMessage | None  # one that the message may be answering
+
+    def did(self, name: str) -> bool:
+        return any(outcome.name == name for outcome in self.outcomes)
+
+    @property
+    def is_discreet(self) -> bool:
+        return any(outcome.is_discreet for outcome in self.outcomes)

@@ -1,0 +1,1 @@
+"""What to raise with a person and when: check-ins, openings and onboarding."""

@@ -1,0 +1,1 @@
+"""What is believed about a person, how they want replies, and guesses from tool calls."""

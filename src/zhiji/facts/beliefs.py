@@ -1,0 +1,150 @@
+"""Decides what a new statement does to what is already believed."""
+
+import re
+from datetime import datetime
+
+import Stemmer
+from msgspec.structs import replace
+
+from zhiji.storage.fact_history import end_fact
+from zhiji.storage.fact_index import FactIndex
+from zhiji.storage.records import Before, StoredFact
+from zhiji.storage.shard import Shard
+from zhiji.text.attributes import Attribute
+from zhiji.text.spelling import mentions
+from zhiji.text.zones import is_misdated
+from zhiji.types import USABLE_CONFIDENCE, Source
+
+_DOUBTFUL = 0.6
+_SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
+_KEPT_STATEMENTS = 50
+_AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
+_WORD = re.compile(r"\w+")
+
+
+def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool = False) -> StoredFact | None:
+    """Returns the fact as stored, or None when something said later has already overtaken it.
+
+    `change` is True when the speaker marked a change or a correction.
+    """
+    index = shard.view(FactIndex)
+    same = _nested(index, new) if attribute.nests else None
+    if same:
+        fuller = max(same, new, key=lambda fact: len(fact.key))
+        new = replace(new, value=fuller.value, key=fuller.key, trace=fuller.trace)
+        if fuller is not same:
+            shard.update(same, value=new.value, key=new.key, trace=new.trace)
+    twins = [fact for fact in index.with_value(new.person_id, new.attribute, new.key) if fact.on == new.on]
+    twin = next((fact for fact in twins if fact.ended_at is None), None)
+    rivals = _rivals(index, new, attribute, change=change)
+    believed = [rival for rival in rivals if rival.source != Source.INFERRED and rival.confidence >= USABLE_CONFIDENCE]
+    if twin is None and (overtaken := _overtaken(index, new, believed)):
+        end_fact(shard, new, *overtaken)
+        return None
+    is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
+    if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
+        new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
+    fact = shard.put(_strengthened(twin, new, same or twin) if twin else new)
+    if fact.confidence >= USABLE_CONFIDENCE:
+        for rival in rivals:
+            if change or not _is_later(rival, fact) or rival not in believed:
+                end_fact(shard, rival, fact.said.at, fact.id)
+    return fact
+
+
+def withdraw(shard: Shard, denial: StoredFact) -> None:
+    """Ends the facts that `denial` names, or with no value, all of its attribute."""
+    index, at = shard.view(FactIndex), denial.said.at
+    standing = index.standing(denial.person_id, denial.attribute)
+    ended = [fact for fact in standing if not _is_later(fact, denial) and _denies(denial, fact.key)]
+    for fact in ended:
+        end_fact(shard, fact, at, denial.id)
+    # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
+    if denial.key and not ended and _is_noted(index, denial):
+        return
+    # Kept so that an older statement, imported later, is known to be over.
+    shard.put(replace(denial, ended_at=at, replaced_by=denial.id, trace=None))
+
+
+def _denies(denial: StoredFact, key: str) -> bool:
+    """Selling "the old Vespa" ends "Vespa". An allergy ends only by its own name: coconut milk is not milk."""
+    if denial.key and denial.attribute == "allergy":
+        return _stems(key) == _stems(denial.key)
+    return not denial.key or _contains(key, denial.key) or mentions(denial.key, key)
+
+
+def _is_later(fact: StoredFact, other: StoredFact) -> bool:
+    return fact.said.at > other.said.at and not is_misdated(fact.said.at, other.said.at)
+
+
+def _is_noted(index: FactIndex, denial: StoredFact) -> bool:
+    beside = index.last_said_in(denial.said.message_id or "")
+    return any(fact.key == denial.key and fact.is_denial for fact in beside)
+
+
+def _contains(whole: str, part: str) -> bool:
+    """Whatever their endings and order: "edit wedding videos" contains "video editing"."""
+    return mentions(whole, part) or set() < _stems(part) <= _stems(whole)
+
+
+def _stems(key: str) -> set[str]:
+    return set(Stemmer.Stemmer("english", 0).stemWords(_WORD.findall(key)))
+
+
+def _nested(index: FactIndex, new: StoredFact) -> StoredFact | None:
+    """The believed fact that `new` repeats in more or fewer words. Of several, one with the very same value."""
+    nested = [
+        fact
+        for fact in index.standing(new.person_id, new.attribute)
+        if min(fact.confidence, new.confidence) >= USABLE_CONFIDENCE
+        and (_contains(fact.key, new.key) or _contains(new.key, fact.key))
+    ]
+    return max(nested, key=lambda fact: (fact.key == new.key, fact.said.at), default=None)
+
+
+def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: bool) -> list[StoredFact]:
+    """The standing facts that cannot hold together with the new one."""
+    if attribute.single:
+        return [fact for fact in index.standing(new.person_id, new.attribute) if fact.key != new.key]
+    if attribute.opposite is None:
+        return []
+    # Disliking iced coffee leaves liking coffee; disliking coffee does not leave liking iced coffee.
+    return [
+        fact
+        for name in (attribute.opposite, *(attribute.reaches if change else ()))
+        for fact in index.standing(new.person_id, name)
+        if mentions(fact.key, new.key) or (change and mentions(new.key, fact.key))
+    ]
+
+
+def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) -> tuple[datetime, str] | None:
+    """When, and by which fact, a statement that arrives late had stopped being true."""
+    if new.source in (Source.MANUAL, Source.CONFIRMED):
+        return None
+    if new.source == Source.INFERRED:
+        return (new.said.at, believed[0].id) if believed else None
+    denials = [
+        fact for key in {new.key, ""} for fact in index.with_value(new.person_id, new.attribute, key) if fact.is_denial
+    ]
+    return min(((fact.said.at, fact.id) for fact in believed + denials if _is_later(fact, new)), default=None)
+
+
+def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> StoredFact:
+    confidence = max(old.confidence, new.confidence)
+    if new.source == Source.STATED and all(said.session != new.said.session for said in old.statements):
+        confidence = 1 - (1 - confidence) * _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT
+        # A joke told twice is still a joke.
+        if max(old.confidence, new.confidence) < USABLE_CONFIDENCE:
+            confidence = min(confidence, USABLE_CONFIDENCE - 0.01)
+    known, stood = {replace(said, before=None) for said in old.statements}, Before(before.value, before.confidence)
+    added = [replace(said, before=stood) for said in new.statements if replace(said, before=None) not in known]
+    statements = sorted((*old.statements, *added), key=lambda said: said.at)
+    return replace(
+        new if statements[-1] in added else old,
+        id=old.id,
+        private=old.private,
+        giveaways=old.giveaways,
+        statements=tuple(statements[-_KEPT_STATEMENTS:]),
+        source=max(old.source, new.source, key=_AUTHORITY.index),
+        confidence=round(confidence, 3),
+    )

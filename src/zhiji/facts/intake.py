@@ -1,0 +1,163 @@
+"""Turns a claim, or a value that is typed in, into a stored fact."""
+
+from dataclasses import replace
+from datetime import datetime
+from itertools import islice
+
+from zhiji.errors import InvalidInputError
+from zhiji.facts import inference
+from zhiji.facts.beliefs import merge, withdraw
+from zhiji.facts.owners import known_names, resolve
+from zhiji.facts.reply_preferences import current_preferences
+from zhiji.privacy.hiding import set_private
+from zhiji.reader.answers import read_answer
+from zhiji.reader.claims import Claim, Mention
+from zhiji.reader.passage import Context, Passage
+from zhiji.reader.preferences import Preferences
+from zhiji.recall.fact_meanings import fact_trace
+from zhiji.recall.indexer import Indexer
+from zhiji.resources import Resources
+from zhiji.settings import Settings
+from zhiji.storage.fact_index import FactIndex, zone_of
+from zhiji.storage.records import Statement, StoredFact, StoredMessage, StoredPerson
+from zhiji.storage.shard import Shard, new_id
+from zhiji.storage.timeline import Timeline
+from zhiji.text.attributes import attribute_of, relationships
+from zhiji.text.dates import read_birthday
+from zhiji.text.spelling import comparable, fold
+from zhiji.text.zones import parse_zone
+from zhiji.types import USABLE_CONFIDENCE, Emotion, Mood, Role, Source
+
+_RECENT_MESSAGES = 6
+
+
+def context_of(settings: Settings, shard: Shard, at: datetime, session: str | None = None) -> Context:
+    """With no `session`, the text stands alone."""
+    recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES)) if session else []
+    own = [message for message in recent if message.role == Role.USER]
+    return Context(
+        at=at,
+        zone=zone_of(shard, settings, at),
+        last_reply=recent[0].text if recent and recent[0].role == Role.ASSISTANT else None,
+        recent_moods=[message.feeling or Mood() for message in reversed(own)],
+        known_names=known_names(shard),
+        just_said=_claims_of(shard, own[0]) if own else (),
+    )
+
+
+def _claims_of(shard: Shard, message: StoredMessage) -> list[Claim]:
+    claims = []
+    for fact in shard.view(FactIndex).last_said_in(message.id):
+        if fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE:
+            person = shard.table(StoredPerson).get(fact.person_id)
+            about = Mention(person.relationship, person.name) if person else None
+            claims.append(Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence, fact.topic, about))
+    return claims
+
+
+def preference_changes(shard: Shard, said: Preferences) -> dict[str, str | None]:
+    held = current_preferences(shard)
+    return {name: None for name, value in said.withdrawn.items() if held.get(name) == value} | said.lasting
+
+
+def propose(
+    resources: Resources,
+    claim: Claim,
+    passage: Passage,
+    said: Statement,
+    source: Source,
+    *,
+    mood: Emotion = Emotion.NEUTRAL,
+    person_id: str | None = None,
+) -> StoredFact:
+    """A claim as a fact, not yet stored. `passage` holds its quote."""
+    return StoredFact(
+        id=new_id(),
+        person_id=person_id,
+        attribute=claim.attribute,
+        value=claim.value,
+        key=comparable(claim.value),
+        statements=(said,),
+        source=source,
+        confidence=claim.confidence,
+        topic=claim.topic,
+        mood=mood,
+        on=claim.on,
+        trace=fact_trace(resources, passage, claim.attribute, said),
+    )
+
+
+def learn(
+    resources: Resources,
+    shard: Shard,
+    claim: Claim,
+    passage: Passage,
+    said: Statement,
+    *,
+    source: Source = Source.STATED,
+    mood: Emotion = Emotion.NEUTRAL,
+    person_id: str | None = None,
+) -> StoredFact | None:
+    """Merges one claim. `person_id` names its subject where the caller already knows who that is."""
+    if claim.about and not person_id:
+        person_id = resolve(shard, claim.about, relationships(resources), said.at).id
+    is_sure = claim.confidence >= USABLE_CONFIDENCE
+    if is_sure and person_id is None and _corrects_a_guess(shard, claim, said.at):
+        inference.weaken(shard, claim.attribute)
+        claim = replace(claim, confidence=1.0)
+    fact = propose(resources, claim, passage, said, source, mood=mood, person_id=person_id)
+    if claim.holds:
+        private = list(shard.view(FactIndex).private)
+        merged = merge(shard, fact, attribute_of(resources, claim.attribute), change=claim.change)
+        replaced = (shard.table(StoredFact)[fact_id].replaced_by for fact_id in private)
+        if merged and source == Source.MANUAL and (merged.private or merged.id in replaced):
+            return set_private(resources, shard, merged, True)  # Editing a private fact keeps it private.
+        return merged
+    if is_sure:
+        withdraw(shard, fact)
+    return None
+
+
+def _corrects_a_guess(shard: Shard, claim: Claim, at: datetime) -> bool:
+    return any(
+        fact.source == Source.INFERRED
+        and fact.said.at <= at
+        and (not claim.holds or fact.key != comparable(claim.value))
+        for fact in shard.view(FactIndex).standing(None, claim.attribute)
+    )
+
+
+def typed_value(resources: Resources, attribute: str, value: str, at: datetime) -> str:
+    """The few attributes that code relies on have one spelling each."""
+    if attribute == "timezone":
+        return str(parse_zone(fold(value)))
+    if attribute == "birthday":
+        if birthday := read_birthday(resources, fold(value), at.date()):
+            return birthday
+        raise InvalidInputError(f"Cannot tell which day {value!r} is. Write it as 1990-03-05, 03-05 or lunar 08-15.")
+    if attribute == "has_children":
+        answer = read_answer(resources, fold(value))
+        return value if answer is None else "yes" if answer else "no"
+    return value
+
+
+def set_value(
+    resources: Resources,
+    indexer: Indexer,
+    shard: Shard,
+    attribute: str,
+    value: str,
+    at: datetime,
+    *,
+    person_id: str | None = None,
+    like: StoredFact | None = None,
+) -> StoredFact:
+    """Stores a value by hand, as its own quote. It takes the topic and date of `like`."""
+    value = typed_value(resources, attribute, value, at)
+    claim = Claim(
+        attribute, value, value, 1.0, like.topic if like else "other", change=True, on=like.on if like else None
+    )
+    (passage,) = indexer.read([value])
+    fact = learn(resources, shard, claim, passage, Statement(value, at), source=Source.MANUAL, person_id=person_id)
+    assert fact  # Nothing overtakes a manual fact.
+    return fact

@@ -1,0 +1,1 @@
+"""What a person likes to talk about."""

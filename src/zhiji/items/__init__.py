@@ -1,0 +1,1 @@
+"""A host's own values, by namespace and key."""

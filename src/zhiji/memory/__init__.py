@@ -1,1 +1,0 @@
-"""What is true now, and what is relevant."""

@@ -1,0 +1,1 @@
+"""How a person feels over time, and where they can get help."""

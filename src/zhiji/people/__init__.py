@@ -1,0 +1,1 @@
+"""The people in someone's life."""

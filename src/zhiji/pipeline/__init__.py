@@ -1,1 +1,0 @@
-"""The steps between the public API and the parts: each opens its own transactions."""

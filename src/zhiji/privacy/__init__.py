@@ -1,0 +1,1 @@
+"""Consent, spoken controls, forgetting and hiding."""

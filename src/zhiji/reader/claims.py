@@ -1,0 +1,25 @@
+"""What a message asserts, before it is merged with what is already known."""
+
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A person other than the speaker. `relationship` is a key of data/relationships.toml."""
+
+    relationship: str | None = None
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    attribute: str  # a key of data/attributes.toml
+    value: str
+    quote: str  # the shortest stretch of the message that supports it, exactly as typed
+    confidence: float
+    topic: str = "other"
+    about: Mention | None = None  # None is the speaker
+    holds: bool = True  # False withdraws the value: "I quit smoking"
+    change: bool = False  # the speaker marked it as a change or a correction: "we moved", 打错了
+    on: date | None = None  # when an event happens, or a goal is due

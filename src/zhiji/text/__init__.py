@@ -1,0 +1,1 @@
+"""One spelling, dates, secrets, and the words for attributes and relationships."""

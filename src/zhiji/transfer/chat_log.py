@@ -1,0 +1,200 @@
+"""Learns from history in bulk."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from zhiji.checkins.agenda import close_past_events
+from zhiji.errors import InvalidInputError
+from zhiji.facts.intake import context_of
+from zhiji.interests.mentions import notice_interests
+from zhiji.messages.transcript import remember
+from zhiji.privacy.masker import Masker
+from zhiji.privacy.tombstones import is_bare, is_buried
+from zhiji.reader.passage import Passage
+from zhiji.reader.reading import Reader
+from zhiji.recall.indexer import MESSAGE_TOKENS, Indexer, Progress
+from zhiji.storage.account import Account
+from zhiji.storage.fact_index import FactIndex
+from zhiji.storage.records import StoredMessage
+from zhiji.storage.shard import Shard
+from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
+from zhiji.text.inputs import checked_choice, checked_id, checked_time, clean_text, optional_id
+from zhiji.text.spelling import fold
+from zhiji.types import Message, Observed, Role
+
+_BATCH_MESSAGES = 64
+_BATCH_CHARACTERS = 100_000
+
+# For each new message: its passage, and that passage as recall's encoder read it.
+_Encoded = dict[Message, tuple[Passage, Passage]]
+
+
+def observe(
+    account: Account,
+    indexer: Indexer,
+    reader: Reader,
+    masker: Masker,
+    messages: Iterable[Message],
+    progress: Progress | None = None,
+) -> Observed:
+    """Everything is checked before anything is stored; then each batch is a transaction of its own."""
+    checked = [_checked(message, number) for number, message in enumerate(messages, 1)]
+    checked = list(_masked(account, masker, sorted(replies_after(checked), key=lambda message: message.at)))
+    log = _Log(account, indexer, reader, {fold(one.name) for one in checked if one.name and one.role == Role.USER})
+    done, batches = 0, list(_batches(checked))
+    with account.importing() if batches[1:] else nullcontext():
+        for batch, encoded in zip(batches, _encoded_ahead(account, indexer, batches), strict=True):
+            log.store(batch, encoded)
+            done += len(batch)
+            if progress:
+                progress(done, len(checked))
+    indexer.catch_up(account.user_id)
+    return Observed(log.added, len(checked) - log.added, len(log.learnt))
+
+
+def replies_after(messages: list[Message]) -> list[Message]:
+    """In a list that is in order but for a clock's slips, no reply is dated before the message above it."""
+    pairs = [(one, following) for one, following in pairwise(messages) if one.session == following.session]
+    if len(pairs) < 2 or sum(following.at < one.at for one, following in pairs) * 2 > len(pairs):
+        return messages
+    mended = messages[:1]
+    for message in messages[1:]:
+        above = mended[-1]
+        is_early = message.role == Role.ASSISTANT and message.session == above.session and message.at < above.at
+        mended.append(replace(message, at=above.at) if is_early else message)
+    return mended
+
+
+def _checked(message: Message, number: int) -> Message:
+    try:
+        if not isinstance(message, Message) or message.at is None:
+            raise InvalidInputError("It must be a zhiji.Message with a role, a text and a time.")
+        return Message(
+            role=checked_choice(message.role, Role, "role"),
+            text=clean_text(message.text),
+            at=checked_time(message.at),
+            session=optional_id(message.session, "session"),
+            name=optional_id(message.name, "name"),
+            id=None if message.id is None else checked_id(message.id, "id"),
+        )
+    except InvalidInputError as error:
+        raise type(error)(f"Message {number}: {error}") from None
+
+
+def _masked(account: Account, masker: Masker, messages: list[Message]) -> Iterator[Message]:
+    with account.read() as shard:
+        previous: StoredMessage | Message | None = shard.view(Timeline).latest(messages[0].at) if messages else None
+    for message in messages:
+        yield (previous := replace(message, text=masker.mask(account.user_id, message.role, message.text, previous)))
+
+
+def _batches(messages: list[Message]) -> Iterator[list[Message]]:
+    batch: list[Message] = []
+    characters = 0
+    for message in messages:
+        batch.append(message)
+        characters += len(message.text)
+        if len(batch) == _BATCH_MESSAGES or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _id_of(shard: Shard, message: Message) -> str:
+    return message.id or shard.fingerprint(f"{message.at.timestamp()} {message.role} {message.name} {message.text}")
+
+
+def _is_new(shard: Shard, message: Message) -> bool:
+    message_id = _id_of(shard, message)
+    is_known = not message.text or message_id in shard.table(StoredMessage)
+    return not is_known and not is_buried(shard, replace(message, id=message_id))
+
+
+def _encoded_ahead(account: Account, indexer: Indexer, batches: list[list[Message]]) -> Iterator[_Encoded]:
+    """Each batch's new messages. The rules use one core, so the next batch is encoded meanwhile."""
+    with ThreadPoolExecutor(1) as encoder:
+        waiting: list[Future[_Encoded]] = []
+        for batch in batches:
+            waiting.append(encoder.submit(_encode, indexer, _new_in(account, batch)))
+            if len(waiting) > 1:
+                yield waiting.pop(0).result()
+        yield from (last.result() for last in waiting)
+
+
+def _new_in(account: Account, batch: list[Message]) -> list[Message]:
+    with account.read() as shard:
+        account.require_learning(shard)
+        return [message for message in batch if _is_new(shard, message)]
+
+
+def _encode(indexer: Indexer, messages: list[Message]) -> _Encoded:
+    passages = indexer.read([message.text for message in messages], MESSAGE_TOKENS) if messages else []
+    return dict(zip(messages, zip(passages, indexer.for_recall(passages, MESSAGE_TOKENS), strict=True), strict=True))
+
+
+@dataclass
+class _Log:
+    """Stores the batches of one call, and ties each reply to the message above it in that call."""
+
+    account: Account
+    indexer: Indexer
+    reader: Reader
+    speakers: set[str]
+    added: int = 0
+    learnt: set[str] = field(default_factory=set)
+    _asked: dict[str | None, Message] = field(default_factory=dict)  # by session: the person's latest, with its id
+    _was_forgotten: dict[str | None, bool] = field(default_factory=dict)  # by session: of the latest of either side
+
+    def store(self, batch: list[Message], encoded: _Encoded) -> None:
+        with self.account.learning() if encoded else self.account.read() as shard:
+            if encoded:
+                self.indexer.adopt(shard)
+            for message in batch:
+                placed, session = replace(message, id=_id_of(shard, message)), message.session
+                is_dependent = placed.role == Role.ASSISTANT or is_bare(placed.text)
+                if (
+                    message in encoded
+                    and _is_new(shard, message)
+                    and not (is_dependent and self._was_forgotten.get(session))
+                ):
+                    self._add(shard, placed, *encoded[message])
+                if placed.text:
+                    is_gone = placed.id not in shard.table(StoredMessage)
+                    self._was_forgotten[session] = is_gone and (
+                        placed.role == Role.USER or "?" in fold(placed.text[-80:])
+                    )
+                    if placed.role == Role.USER:
+                        self._asked[session] = placed
+
+    def _add(self, shard: Shard, message: Message, passage: Passage, searchable: Passage) -> None:
+        reader, name = self.reader, message.name
+        session = message.session or shard.view(Timeline).session_at(message.at)
+        other = name if name and not _is_the_user(shard, self.account.user_id, name, self.speakers) else None
+        reading, reply_to = None, None
+        if message.role == Role.USER:
+            context = context_of(self.account.settings, shard, message.at, session)
+            reading = reader.read_other(passage, context, other) if other else reader.read_past(passage, context)
+        elif (asked := self._asked.get(message.session)) and (
+            asked.session or message.at - asked.at < CONVERSATION_GAP
+        ):
+            reply_to = asked.id
+        placed = replace(message, session=session)
+        stored, facts = remember(self.account, shard, placed, searchable, reading, reply_to=reply_to, is_history=True)
+        if reading and not other:
+            notice_interests(self.account.resources, shard, stored, reading, facts)
+        close_past_events(shard, facts, checked_time(None).date())
+        self.added += 1
+        self.learnt.update(fact.id for fact in facts)
+
+
+def _is_the_user(shard: Shard, user_id: str, name: str, speakers: set[str]) -> bool:
+    """A named speaker is the user when the name is theirs, or when the log has no other."""
+    index = shard.view(FactIndex)
+    own = [user_id, index.value(None, "name"), index.value(None, "nickname")]
+    if fold(name) in {fold(known) for known in own if known}:
+        return True
+    return len(speakers | shard.view(Timeline).speakers) == 1

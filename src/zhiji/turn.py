@@ -1,0 +1,182 @@
+"""One turn: mask, read, obey, remember, recall, brief. This is where the features meet."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from zhiji.brief.cues import Cue, Section
+from zhiji.brief.focus import focused, last_turns, needs_focus
+from zhiji.brief.layout import render
+from zhiji.brief.plan import note_planned, plan
+from zhiji.brief.turn_scene import TurnScene
+from zhiji.checkins.limits import open_checkin
+from zhiji.checkins.openings import company_cues
+from zhiji.checkins.responses import listen
+from zhiji.facts.intake import context_of, preference_changes
+from zhiji.facts.reply_preferences import current_preferences
+from zhiji.interests.feeds import refresh_feeds, stale_feeds
+from zhiji.messages.second_reading import deepen, has_batch
+from zhiji.messages.transcript import remember
+from zhiji.messages.turns import basis_of, edited_turn, is_forgotten_request, record_turn, repeated_turn, session_at
+from zhiji.parts import Parts
+from zhiji.privacy.consent import set_controls
+from zhiji.privacy.hiding import withdraw_message
+from zhiji.privacy.spoken_controls import Obedience, Outcome
+from zhiji.reader.moments import SMALL_TALK, Moment, read_moment
+from zhiji.reader.passage import Passage
+from zhiji.reader.reading import Reading
+from zhiji.storage.account import Account
+from zhiji.storage.fact_index import public_fact, zone_of
+from zhiji.storage.records import WITHHELD, StoredFact, StoredMessage, Turn
+from zhiji.storage.shard import Shard, new_id
+from zhiji.storage.timeline import Timeline, latest_turn
+from zhiji.text.templates import Templates
+from zhiji.types import Brief, Message, Mood, Request, Role
+
+
+@dataclass(frozen=True, slots=True)
+class _Heard:
+    reading: Reading
+    searchable: Passage
+    moment: Moment
+    at: datetime
+    session: str
+    request: Request | None
+    may_erase: bool
+
+
+def take_turn(
+    parts: Parts,
+    account: Account,
+    text: str,
+    at: datetime,
+    session: str | None,
+    mood: Mood | None,
+    request: Request | None,
+    *,
+    may_erase: bool,
+) -> Brief:
+    """Understanding, the slow part, holds no lock. Everything after it is one transaction."""
+    with account.read() as shard:
+        if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
+            return reused
+        session = session or (earlier.session if earlier else session_at(shard, at))
+        context, previous = context_of(account.settings, shard, at, session), shard.view(Timeline).latest(at)
+        checkin = open_checkin(shard, at)
+
+    (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
+    moment = read_moment(parts.resources, passage)
+    if checkin and moment not in SMALL_TALK:  # "Heya", hours later, is no answer to "What do you do for fun?"
+        context = replace(context, last_reply=checkin.text)
+    reading = parts.reader.read(passage, context, mood)
+    heard = _Heard(reading, parts.indexer.for_recall(passages)[0], moment, at, session, request, may_erase)
+
+    with parts.indexer.adding(account.user_id) as shard:
+        if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
+            return reused  # A twin of this request got here first.
+        was_learning = account.is_learning(shard)
+        turn = _remember(parts, account, shard, heard, earlier)
+        is_learning = account.is_learning(shard)
+        cues = plan(turn, listen(turn) if is_learning and not earlier else [], company_cues(turn))
+        note_planned(turn, cues)
+        brief = _brief(parts.templates, turn, cues, earlier.brief_id if earlier else new_id())
+        if is_learning or (was_learning and not earlier):
+            set_controls(shard, missed_a_turn=not is_learning)
+            record_turn(shard, brief, at, request, earlier)
+        turns = last_turns(turn) if needs_focus(turn) else []
+        is_worth_deepening = parts.settings.deepen and has_batch(shard)
+
+    brief = (
+        focused(account, parts.templates, parts.models, brief, cues, turns, keep_mood=mood is not None)
+        if turns
+        else brief
+    )
+    _run_errands(parts, account.user_id, deepening=is_worth_deepening)
+    return brief
+
+
+def _earlier(account: Account, shard: Shard, request: Request | None, at: datetime) -> Turn | None:
+    return repeated_turn(shard, request, at, is_learning=account.is_learning(shard)) if request else None
+
+
+def _still_true(shard: Shard, earlier: Turn | None) -> Brief | None:
+    return earlier.brief if earlier and earlier.message_id and earlier.basis == basis_of(shard) else None
+
+
+def _outcomes_again(shard: Shard, earlier: Turn) -> list[Outcome]:
+    parts = earlier.brief.parts if earlier.brief and earlier.basis == basis_of(shard) else ()
+    return [Outcome("repeated", is_discreet=True, text=part.text) for part in parts if part.section == Section.CONTROL]
+
+
+def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earlier: Turn | None) -> TurnScene:
+    """A repeated request whose brief no longer holds is briefed afresh, but runs no command and teaches nothing."""
+    reading, at, request = heard.reading, heard.at, heard.request
+    message = Message(Role.USER, reading.passage.text, at, heard.session, id=(message_id := new_id()))
+    if request and not earlier and (edited := edited_turn(shard, request, message.text)):
+        withdraw_message(parts.resources, shard, shard.table(StoredMessage)[edited.message_id or ""])
+        shard.update(shard.table(Turn)[edited.id], request=None, follows=None)
+    obedience = Obedience(account, parts.indexer, parts.masker, shard, at, heard.session, message_id, heard.may_erase)
+    outcomes = _outcomes_again(shard, earlier) if earlier else obedience.obey(reading)
+    if reading.mood.crisis:
+        set_controls(shard, crisis_at=at)
+    checkin = open_checkin(shard, at)
+    is_barred = any(outcome.unstored for outcome in outcomes) or (request and is_forgotten_request(shard, request))
+    stored = shard.table(StoredMessage).get(earlier.message_id) if earlier else None
+    if stored and WITHHELD in stored.text and stored.text != message.text:
+        stored = None  # The client resends words that have been cut out here, and the reply may repeat them.
+    learnt: list[StoredFact] = []
+    if message.text and account.is_learning(shard) and not earlier and not is_barred:
+        key = shard.fingerprint(request.key) if request else None
+        stored, learnt = remember(account, shard, message, heard.searchable, reading, request=key)
+    wished = current_preferences(shard) | preference_changes(shard, reading.preferences)
+    preferences = {name: value for name, value in wished.items() if value}
+    return TurnScene(
+        settings=parts.settings,
+        resources=parts.resources,
+        shard=shard,
+        user_id=account.user_id,
+        at=at,
+        zone=zone_of(shard, parts.settings, at),
+        session=heard.session,
+        language=preferences.get("language") or reading.passage.language or _last_language(shard),
+        moment=heard.moment,
+        reading=reading,
+        searchable=heard.searchable,
+        preferences=preferences,
+        outcomes=outcomes,
+        message=stored,
+        learnt=learnt,
+        checkin=checkin,
+    )
+
+
+def _last_language(shard: Shard) -> str:
+    last = latest_turn(shard)
+    return last.brief.language if last and last.brief else "en"
+
+
+def _brief(templates: Templates, turn: TurnScene, cues: list[Cue], brief_id: str) -> Brief:
+    version, mood, message = templates.version_for(turn.user_id), turn.reading.mood, turn.message
+    text, parts = render(templates.macros("brief", turn.language, version), cues, turn.settings.brief_tokens)
+    return Brief(
+        text=text,
+        mood=mood if message else replace(mood, cause=None),
+        parts=parts,
+        learnt=tuple(public_fact(turn.resources, turn.shard, fact) for fact in turn.learnt),
+        preferences=turn.preferences,
+        language=turn.language,
+        id=brief_id,
+        message_id=message.id if message else None,
+        session=turn.session,
+        template=version,
+    )
+
+
+def _run_errands(parts: Parts, user_id: str, *, deepening: bool) -> None:
+    if stale_feeds(parts.settings.feeds):
+        parts.errands.run(refresh_feeds, tuple(parts.settings.feeds))
+    if deepening and parts.models.connected():
+        parts.errands.run(read_again, parts, user_id)
+
+
+def read_again(parts: Parts, user_id: str, at: datetime | None = None) -> None:
+    deepen(parts.account(user_id), parts.indexer, parts.templates, parts.models, parts.errands, at)

@@ -1,1 +1,0 @@
-"""Text in, readings out. Nothing here touches the store."""

@@ -1,6 +1,0 @@
-"""Reads dates and birthdays. The words are in data/dates/."""
-
-from zhiji.understand.dates.birthdays import next_birthday, read_birthday
-from zhiji.understand.dates.resolving import DateMention, find_dates
-
-__all__ = ["DateMention", "find_dates", "next_birthday", "read_birthday"]

@@ -1,1 +1,0 @@
-"""Trials of what must hold in production. Run one with `python -m trials NAME`."""
