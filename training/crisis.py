@@ -5,10 +5,11 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from training.fitting import SEED, Example, fit, passages, read_rows, read_sentences, save
-from zhiji.models.encoder import Vector
 from zhiji.reader.crisis.features import View, view, views
 from zhiji.reader.crisis.wording import Wording, load_rules, read_wording
+
+from training.fitting import SEED, Example, fit, passages, read_rows, read_sentences, save
+from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
 from zhiji.text.spelling import fold, language_of
 

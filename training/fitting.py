@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from zhiji.reader.head import Hashes, Head, Vocabulary, hash_ngrams
 
 from zhiji.models.cache import converted_folder
 from zhiji.models.encoder import Encoder, Encoding, Vector, load_encoder
-from zhiji.reader.head import Hashes, Head, Vocabulary, hash_ngrams
 from zhiji.reader.passage import Passage
 from zhiji.resources import Resources
 from zhiji.settings import load_settings

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from zhiji.reader.head import Head
+from zhiji.reader.lasting import PASSING, THRESHOLD, LastingReader, clause_features
 
 from training.fitting import SEED, Example, fit, passages, read_sentences, save
 from zhiji.models.encoder import Vector
-from zhiji.reader.head import Head
-from zhiji.reader.lasting import PASSING, THRESHOLD, LastingReader, clause_features
 from zhiji.resources import Resources
 from zhiji.text.spelling import Span
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from training.fitting import SEED, SENTENCES, Example, fit, passages, read_rows, read_sentences, save
-from zhiji.models.encoder import Vector
 from zhiji.reader.mood.features import gather
 from zhiji.reader.mood.tones import POST
+
+from training.fitting import SEED, SENTENCES, Example, fit, passages, read_rows, read_sentences, save
+from zhiji.models.encoder import Vector
 from zhiji.resources import Resources
 from zhiji.text.spelling import language_of
 

@@ -13,6 +13,7 @@ from zhiji.facts.reply_preferences import current_preferences
 from zhiji.messages.scene import scene_of
 from zhiji.models.chat import ChatMessage, ChatModel, without_thinking
 from zhiji.mood.helplines import lifeline_for
+from zhiji.reader.passage import Context
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
@@ -83,7 +84,7 @@ def reply_without_model(
     with account.read() as shard:
         wished = current_preferences(shard).get("language")
         language = wished or passage.language or scene_of(account, shard, at).language
-    mood = replace(reader.mood(passage), cause=None)
+    mood = replace(reader.read(passage, Context(at)).mood, cause=None)
     brief = Brief("", mood, language=language, template=templates.version_for(account.user_id))
     lifeline = lifeline_for(account, templates, brief)
     return ReplyStream(brief, iter([lifeline]), lambda _: None) if lifeline else None

@@ -8,6 +8,7 @@ from typing import Any, Self
 from zhiji.items.calls import Items
 from zhiji.models.chat import ChatModel
 from zhiji.parts import Parts
+from zhiji.reader.passage import Context
 from zhiji.settings import Settings, load_settings
 from zhiji.storage.api_keys import Keys
 from zhiji.storage.items import SHARED
@@ -39,7 +40,8 @@ class Zhiji:
 
     def read_mood(self, text: str) -> Mood:
         """Stores nothing."""
-        return self._parts.reader.mood(self._parts.indexer.read([clean_text(text)])[0])
+        (passage,) = self._parts.indexer.read([clean_text(text)])
+        return self._parts.reader.read(passage, Context(checked_time(None))).mood
 
     def chat_model(self) -> ChatModel | None:
         return self._parts.models.connected()

@@ -23,7 +23,7 @@ class Parts:
         self.resources = Resources(settings.overrides)
         self.templates = Templates(self.resources, settings.templates)
         self.masker = Masker(self.resources)
-        self.reader = Reader(self.resources)
+        self.reader = Reader(settings, self.resources)
         self.store = Store(settings)
         self.models = ChatModels(settings, self.store)
         self.indexer = Indexer(settings, self.resources, self.store)

@@ -17,11 +17,11 @@ from zhiji.interests.feeds import refresh_feeds, stale_feeds
 from zhiji.messages.second_reading import deepen, has_batch
 from zhiji.messages.transcript import remember
 from zhiji.messages.turns import basis_of, edited_turn, is_forgotten_request, record_turn, repeated_turn, session_at
+from zhiji.mood.risk import note_risk
 from zhiji.parts import Parts
 from zhiji.privacy.consent import set_controls
 from zhiji.privacy.hiding import withdraw_message
 from zhiji.privacy.spoken_controls import Obedience, Outcome
-from zhiji.reader.moments import SMALL_TALK, Moment, read_moment
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
 from zhiji.storage.account import Account
@@ -37,7 +37,6 @@ from zhiji.types import Brief, Message, Mood, Request, Role
 class _Heard:
     reading: Reading
     searchable: Passage
-    moment: Moment
     at: datetime
     session: str
     request: Request | None
@@ -60,15 +59,12 @@ def take_turn(
         if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
             return reused
         session = session or (earlier.session if earlier else session_at(shard, at))
-        context, previous = context_of(account.settings, shard, at, session), shard.view(Timeline).latest(at)
+        context, previous = context_of(account, shard, at, session), shard.view(Timeline).latest(at)
         checkin = open_checkin(shard, at)
 
     (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
-    moment = read_moment(parts.resources, passage)
-    if checkin and moment not in SMALL_TALK:  # "Heya", hours later, is no answer to "What do you do for fun?"
-        context = replace(context, last_reply=checkin.text)
-    reading = parts.reader.read(passage, context, mood)
-    heard = _Heard(reading, parts.indexer.for_recall(passages)[0], moment, at, session, request, may_erase)
+    reading = parts.reader.read(passage, replace(context, last_reply=checkin.text) if checkin else context, mood)
+    heard = _Heard(reading, parts.indexer.for_recall(passages)[0], at, session, request, may_erase)
 
     with parts.indexer.adding(account.user_id) as shard:
         if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
@@ -116,8 +112,7 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         shard.update(shard.table(Turn)[edited.id], request=None, follows=None)
     obedience = Obedience(account, parts.indexer, parts.masker, shard, at, heard.session, message_id, heard.may_erase)
     outcomes = _outcomes_again(shard, earlier) if earlier else obedience.obey(reading)
-    if reading.mood.crisis:
-        set_controls(shard, crisis_at=at)
+    is_in_crisis = note_risk(shard, reading, at, is_repeat=earlier is not None)
     checkin = open_checkin(shard, at)
     is_barred = any(outcome.unstored for outcome in outcomes) or (request and is_forgotten_request(shard, request))
     stored = shard.table(StoredMessage).get(earlier.message_id) if earlier else None
@@ -138,7 +133,7 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         zone=zone_of(shard, parts.settings, at),
         session=heard.session,
         language=preferences.get("language") or reading.passage.language or _last_language(shard),
-        moment=heard.moment,
+        is_in_crisis=is_in_crisis,
         reading=reading,
         searchable=heard.searchable,
         preferences=preferences,

@@ -3,10 +3,10 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from zhiji.reader.crisis import CrisisReader, Risk
 
 from zhiji.errors import InvalidInputError
 from zhiji.mood.helplines import helplines
-from zhiji.reader.crisis import CrisisReader, Risk
 from zhiji.reader.passage import read_passages
 from zhiji.resources import Resources
 from zhiji.text.zones import parse_zone

@@ -6,11 +6,11 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
+from zhiji.reader.facts import FactReader
+from zhiji.reader.facts.grammar import load_grammar
 
 from zhiji.errors import InvalidInputError
 from zhiji.reader.claims import Mention
-from zhiji.reader.facts import FactReader
-from zhiji.reader.facts.grammar import load_grammar
 from zhiji.reader.passage import Context, read_passages
 from zhiji.resources import Resources
 from zhiji.text.attributes import attributes

@@ -1,6 +1,6 @@
 import pytest
-
 from zhiji.reader.lasting import THRESHOLD, LastingReader
+
 from zhiji.reader.passage import read_passages
 from zhiji.text.spelling import Span
 

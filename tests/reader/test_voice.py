@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from zhiji.reader.voice import own_words
 
 from zhiji.reader.passage import read_passages
-from zhiji.reader.voice import own_words
 from zhiji.resources import Resources
 
 

@@ -100,6 +100,7 @@ def _candidates(turn: TurnScene) -> Iterator[tuple[str, list[StoredFact]]]:
     shard, reading = turn.shard, turn.reading
     index, opening = shard.view(FactIndex), reading.passage.folded[:_SCANNED_CHARACTERS]
     yield "What to call them.", index.standing(None, "nickname") + index.standing(None, "name")
+    yield "They asked for this in every reply.", index.standing(None, "wish")
     if turn.did(Action.SHOW):
         for kind in Kind:
             facts = [f for f in shard.table(StoredFact) if attribute_of(turn.resources, f.attribute).kind == kind]

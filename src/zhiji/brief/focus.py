@@ -13,6 +13,7 @@ from zhiji.errors import ChatModelError
 from zhiji.messages.turns import turn_of
 from zhiji.models.connection import ChatModels
 from zhiji.mood.feelings import feeling_strength
+from zhiji.reader.fusion import VALENCES
 from zhiji.reader.moments import SMALL_TALK, Moment, says
 from zhiji.settings import Settings
 from zhiji.storage.account import Account
@@ -27,7 +28,6 @@ _TURN_CHARACTERS = 600
 _FIELD_CHARACTERS = 100
 _SECOND_OPINION = 0.7
 _SECOND_INTENSITY = 0.5
-_VALENCES = {Emotion.JOY: Valence.POSITIVE, Emotion.SURPRISE: Valence.NEUTRAL, Emotion.NEUTRAL: Valence.NEUTRAL}
 
 log = logging.getLogger("zhiji")
 
@@ -83,7 +83,7 @@ def second_opinion(mood: Mood, answer: Answer, turns: list[Line]) -> Mood:
     cause = _own_words(answer.mood_cause, turns)
     if label is None or label == mood.label or mood.concern:
         return replace(mood, cause=cause or mood.cause)
-    valence = Valence.NEGATIVE if mood.strain and label != Emotion.JOY else _VALENCES.get(label, Valence.NEGATIVE)
+    valence = Valence.NEGATIVE if mood.strain and label != Emotion.JOY else VALENCES[label]
     intensity = max(mood.intensity, _SECOND_INTENSITY) if label != Emotion.NEUTRAL else 0.0
     return replace(mood, label=label, valence=valence, confidence=_SECOND_OPINION, intensity=intensity, cause=cause)
 

@@ -66,14 +66,19 @@ def _control_cue(outcome: Outcome) -> Cue:
 
 def _risk_cues(turn: TurnScene) -> list[Cue]:
     mood = turn.reading.mood
-    if mood.crisis:
-        why, lines = (
-            "The message signals suicide or self-harm.",
-            helplines_for(turn.resources, turn.settings, turn.shard, turn.language),
-        )
-        return [Cue(Section.CRISIS, why, lambda say: say.crisis(lines), required=True)]
-    if mood.concern:
-        return [Cue(Section.CONCERN, "A weak signal of crisis.", lambda say: say.concern(), required=True)]
+    if mood.crisis or mood.concern:
+        lines = helplines_for(turn.resources, turn.settings, turn.shard, turn.language)
+        if turn.is_in_crisis:
+            return [
+                Cue(
+                    Section.CRISIS,
+                    "The message signals suicide or self-harm.",
+                    lambda say: say.crisis(lines),
+                    required=True,
+                )
+            ]
+        section = Section.CRISIS if mood.crisis else Section.CONCERN
+        return [Cue(section, "An uncertain signal of crisis.", lambda say: say.possible_crisis(lines), required=True)]
     if turn.shard.state(Controls).after_crisis(turn.at):
         why = "They were in crisis within the last 72 hours."
         return [Cue(Section.AFTERMATH, why, lambda say: say.aftermath(), required=True)]

@@ -13,7 +13,7 @@ from zhiji.storage.records import StoredFact, StoredMessage
 @dataclass(frozen=True, slots=True)
 class TurnScene(Scene):
     session: str
-    moment: Moment
+    is_in_crisis: bool  # as against one uncertain sign of it
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
     preferences: dict[str, str]
@@ -21,6 +21,10 @@ class TurnScene(Scene):
     message: StoredMessage | None  # None when the message is not stored
     learnt: list[StoredFact]
     checkin: StoredMessage | None  # one that the message may be answering
+
+    @property
+    def moment(self) -> Moment:
+        return self.reading.moment
 
     def did(self, name: str) -> bool:
         return any(outcome.name == name for outcome in self.outcomes)

@@ -13,7 +13,7 @@ from zhiji.mood.feelings import is_low, is_upset
 from zhiji.privacy.copies import drop_briefs
 from zhiji.reader.busy import read_busy
 from zhiji.reader.moments import Moment, overlap, questions_in, says
-from zhiji.reader.reactions import read_ban, read_reaction, read_verdict
+from zhiji.reader.reactions import read_reaction, read_verdict
 from zhiji.resources import Resources
 from zhiji.storage.records import Awaited, Purpose, Reaction, Sent, StoredFact, StoredMessage, Touch
 from zhiji.storage.shard import Shard
@@ -45,14 +45,14 @@ def listen(turn: TurnScene) -> list[Cue]:
     resources, shard, passage = turn.resources, turn.shard, turn.reading.passage
     message, checkin = turn.message, turn.checkin
     rebuffed = message is not None and says(resources, "rebuff", passage.folded)
-    busy = read_busy(resources, passage, turn.now) if message else None
+    busy = read_busy(resources, turn.reading, turn.now) if message else None
     note_heard(turn, rebuffed=rebuffed, busy=busy)
     if message is None:
         return []
     cues = _checkin_cues(turn, checkin, is_welcome=not rebuffed and not busy) if checkin else []
     question = _question_before(turn, message)
-    if (ban := read_ban(resources, passage)) is not None:
-        return cues + _ban(turn, ban, question)
+    if turn.reading.bans:
+        return cues + [cue for subject in turn.reading.bans for cue in _ban(turn, subject, question)][:1]
     if question and not turn.reading.mood.crisis and not turn.outcomes:
         cues += _answer(turn, question, message, is_put_off=rebuffed or busy is not None)
     notice_interests(resources, shard, message, turn.reading, turn.learnt, question.key if question else None)
@@ -158,7 +158,7 @@ def _is_answer_enough(turn: TurnScene, name: str) -> bool:
 def _react(turn: TurnScene, question: Awaited, message: StoredMessage) -> None:
     resources, shard, reading = turn.resources, turn.shard, turn.reading
     opener = fold(shard.table(StoredMessage)[question.message_id or ""].text)
-    reaction = read_reaction(resources, reading.passage, reading.mood, opener)
+    reaction = read_reaction(resources, reading, opener)
     if reaction is None or turn.moment in (Moment.GREETING, Moment.FAREWELL):
         return
     if is_upset(resources, reading) and reaction != Reaction.BRUSH_OFF:

@@ -6,6 +6,7 @@ from datetime import datetime
 import Stemmer
 from msgspec.structs import replace
 
+from zhiji.reader.claims import SURE
 from zhiji.storage.fact_history import end_fact
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import Before, StoredFact
@@ -44,6 +45,8 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
     if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
         new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
+    if twin is None and any(_outweighs(rival, new, attribute) for rival in believed):
+        new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
     fact = shard.put(_strengthened(twin, new, same or twin) if twin else new)
     if fact.confidence >= USABLE_CONFIDENCE:
         for rival in rivals:
@@ -52,11 +55,13 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     return fact
 
 
-def withdraw(shard: Shard, denial: StoredFact) -> None:
+def withdraw(shard: Shard, denial: StoredFact, attribute: Attribute) -> None:
     """Ends the facts that `denial` names, or with no value, all of its attribute."""
     index, at = shard.view(FactIndex), denial.said.at
     standing = index.standing(denial.person_id, denial.attribute)
     ended = [fact for fact in standing if not _is_later(fact, denial) and _denies(denial, fact.key)]
+    if not any(fact.is_denial for fact in index.with_value(denial.person_id, denial.attribute, denial.key)):
+        ended = [fact for fact in ended if not _outweighs(fact, denial, attribute)]
     for fact in ended:
         end_fact(shard, fact, at, denial.id)
     # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
@@ -64,6 +69,13 @@ def withdraw(shard: Shard, denial: StoredFact) -> None:
         return
     # Kept so that an older statement, imported later, is known to be over.
     shard.put(replace(denial, ended_at=at, replaced_by=denial.id, trace=None))
+
+
+def _outweighs(fact: StoredFact, new: StoredFact, attribute: Attribute) -> bool:
+    """What keeps them safe, was vouched for or was said on several days does not yield to one uncertain reading."""
+    is_established = fact.source != Source.STATED or len({said.at.date() for said in fact.statements}) > 1
+    is_uncertain = new.source == Source.STATED and new.confidence < SURE
+    return is_uncertain and (attribute.safety or (is_established and fact.source != Source.INFERRED))
 
 
 def _denies(denial: StoredFact, key: str) -> bool:

@@ -47,8 +47,8 @@ class Profile:
             raise InvalidInputError(f"The confidence must be from 0 to 1, not {confidence}.")
         (passage,) = self._indexer.read([text])
         with self._account.learning() as shard:
-            context = context_of(self._account.settings, shard, at)
-            claims = self._reader.claims(passage, context)
+            context = context_of(self._account, shard, at)
+            claims = self._reader.read(passage, context).claims
             if len(claims) == 1:  # Nothing that was typed is lost to a shorter quote.
                 claims = [replace(claims[0], quote=text)]
             if not any(claim.holds for claim in claims):

@@ -10,6 +10,7 @@ from zhiji.facts.beliefs import merge, withdraw
 from zhiji.facts.owners import known_names, resolve
 from zhiji.facts.reply_preferences import current_preferences
 from zhiji.privacy.hiding import set_private
+from zhiji.privacy.subject import names_in
 from zhiji.reader.answers import read_answer
 from zhiji.reader.claims import Claim, Mention
 from zhiji.reader.passage import Context, Passage
@@ -17,32 +18,45 @@ from zhiji.reader.preferences import Preferences
 from zhiji.recall.fact_meanings import fact_trace
 from zhiji.recall.indexer import Indexer
 from zhiji.resources import Resources
-from zhiji.settings import Settings
+from zhiji.storage.account import Account
 from zhiji.storage.fact_index import FactIndex, zone_of
 from zhiji.storage.records import Statement, StoredFact, StoredMessage, StoredPerson
 from zhiji.storage.shard import Shard, new_id
 from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import attribute_of, relationships
 from zhiji.text.dates import read_birthday
-from zhiji.text.spelling import comparable, fold
+from zhiji.text.spelling import comparable, fold, mentions
 from zhiji.text.zones import parse_zone
-from zhiji.types import USABLE_CONFIDENCE, Emotion, Mood, Role, Source
+from zhiji.types import USABLE_CONFIDENCE, Emotion, Role, Source
 
 _RECENT_MESSAGES = 6
+_SCANNED_CHARACTERS = 600
 
 
-def context_of(settings: Settings, shard: Shard, at: datetime, session: str | None = None) -> Context:
+def context_of(account: Account, shard: Shard, at: datetime, session: str | None = None) -> Context:
     """With no `session`, the text stands alone."""
     recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES)) if session else []
     own = [message for message in recent if message.role == Role.USER]
     return Context(
         at=at,
-        zone=zone_of(shard, settings, at),
+        zone=zone_of(shard, account.settings, at),
         last_reply=recent[0].text if recent and recent[0].role == Role.ASSISTANT else None,
-        recent_moods=[message.feeling or Mood() for message in reversed(own)],
         known_names=known_names(shard),
+        pet_names={
+            name for pet in shard.view(FactIndex).standing(None, "pets") for name in names_in(account.resources, pet)
+        },
+        people_at_hand=_people_in(shard, own[0]) if own else (),
         just_said=_claims_of(shard, own[0]) if own else (),
     )
+
+
+def _people_in(shard: Shard, message: StoredMessage) -> list[Mention]:
+    told_of = {fact.person_id for fact in shard.view(FactIndex).last_said_in(message.id)}
+    folded = fold(message.text[:_SCANNED_CHARACTERS]) if len(shard.table(StoredPerson)) else ""
+    people = (
+        one for one in shard.table(StoredPerson) if one.id in told_of or (one.name and mentions(folded, fold(one.name)))
+    )
+    return [Mention(person.relationship, person.name) for person in people]
 
 
 def _claims_of(shard: Shard, message: StoredMessage) -> list[Claim]:
@@ -114,7 +128,7 @@ def learn(
             return set_private(resources, shard, merged, True)  # Editing a private fact keeps it private.
         return merged
     if is_sure:
-        withdraw(shard, fact)
+        withdraw(shard, fact, attribute_of(resources, claim.attribute))
     return None
 
 

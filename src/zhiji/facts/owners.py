@@ -12,8 +12,8 @@ from zhiji.text.spelling import fold
 _FAMILY = 4
 
 
-def known_names(shard: Shard) -> dict[str, str]:
-    return {fold(person.name): person.relationship or "" for person in shard.table(StoredPerson) if person.name}
+def known_names(shard: Shard) -> set[str]:
+    return {fold(person.name) for person in shard.table(StoredPerson) if person.name}
 
 
 def resolve(shard: Shard, mention: Mention, kinds: dict[str, Relationship], at: datetime) -> StoredPerson:

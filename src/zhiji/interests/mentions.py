@@ -6,7 +6,6 @@ from zhiji.interests.bank import Bank, topic_bank
 from zhiji.mood.feelings import feeling_strength, is_low, is_upset
 from zhiji.reader.moments import SCANNED_CHARACTERS, says
 from zhiji.reader.reading import Reading
-from zhiji.reader.voice import own_words
 from zhiji.resources import Resources
 from zhiji.storage.records import Reaction, StoredFact, StoredMessage, Touch
 from zhiji.storage.shard import Shard
@@ -41,9 +40,8 @@ def notice_interests(
         return
     in_facts = {key for claim in reading.claims for key in bank.raised_in(fold(claim.quote))}
     doings = _doings(bank, learnt)
-    own = own_words(resources, passage)
     for key, word in topics.items():
-        if key == answered or not any(start <= word.start < end for start, end in own):
+        if key == answered or not any(start <= word.start < end for start, end in reading.own):
             continue
         sentence = next(passage.folded[start:end] for start, end in passage.sentences if word.start < end)
         if any(says(resources, sign, sentence) for sign in ("distress", "brush_off", "someone_else")):

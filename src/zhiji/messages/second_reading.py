@@ -11,7 +11,6 @@ from zhiji.privacy.covers import shown
 from zhiji.privacy.tombstones import is_refused
 from zhiji.reader.claims import Claim, Mention
 from zhiji.reader.passage import Passage
-from zhiji.reader.voice import own_words
 from zhiji.recall.indexer import Indexer
 from zhiji.resources import Resources
 from zhiji.storage.account import Account
@@ -21,7 +20,7 @@ from zhiji.storage.records import WITHHELD, Statement, StoredFact, StoredMessage
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, time_order
 from zhiji.text.attributes import attributes, relationship_named
-from zhiji.text.spelling import excerpt, fold
+from zhiji.text.spelling import Span, excerpt, fold
 from zhiji.text.templates import Templates, as_line
 from zhiji.types import Role
 
@@ -159,7 +158,7 @@ def _verified(resources: Resources, proposal: _Proposal, passage: Passage, at: d
     end = start + len(wanted)
     if start < 0 or not 2 < len(wanted) <= _QUOTE_CHARACTERS or WITHHELD in wanted or "?" in wanted:
         return None
-    if not any(span.start <= start and end <= span.end + 1 for span in own_words(resources, passage)):
+    if not any(span.start <= start and end <= span.end + 1 for span in [Span(0, len(passage.text))]):
         return None
     about = _mention(resources, proposal.about)
     if about and about.name and fold(about.name) not in passage.folded:

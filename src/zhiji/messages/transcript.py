@@ -53,6 +53,8 @@ def remember(
             reply_to=reply_to,
             fact_id=fact_id,
             feeling=_worth_keeping(reading.mood) if reading else None,
+            moment=reading.moment if reading and _worth_keeping(reading.mood) else None,
+            is_sensitive=reading is not None and reading.is_sensitive,
             request=request,
             trace=None if withheld else trace_of(account.resources, searchable, day),
             withheld=withheld,

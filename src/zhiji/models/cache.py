@@ -3,11 +3,14 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from zhiji.errors import EncoderError
 
-_FORMAT = "int8-3"
+Build = Callable[[Path, Path], None]  # from the folder of original files into an empty one
+
+_FORMAT = "int8-4"
 _REQUIRED = ["config.json", "model.safetensors", "tokenizer.json"]
 _OPTIONAL = ["sentence_bert_config.json", "1_Pooling/config.json"]
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -15,15 +18,39 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 def converted_folder(name: str, cache: Path) -> Path:
     """`name` is a hub name or a folder. Once converted, neither the network nor the hub's cache is needed."""
-    local, cache = Path(name).expanduser(), cache.expanduser()
-    is_local = local.is_dir() or not _HUB_NAME.fullmatch(name)
-    target = cache / f"{local.name}-{_FORMAT}-{_fingerprint(local) if is_local else _digest(name)}"
+    source = _source(name)
+    key = _fingerprint(source) if isinstance(source, Path) else _digest(name)
+    return _once(source, cache.expanduser() / f"{Path(name).expanduser().name}-{_FORMAT}-{key}", _convert)
+
+
+def derived_folder(name: str, cache: Path, key: str, build: Build) -> Path:
+    """Something else that is made from the encoder's original files, kept inside its converted folder."""
+    return _once(_source(name), converted_folder(name, cache) / key, build)
+
+
+def original_folder(name: str) -> Path:
+    source = _source(name)
+    return source if isinstance(source, Path) else _download(source)
+
+
+def _source(name: str) -> Path | str:
+    local = Path(name).expanduser()
+    return local if local.is_dir() or not _HUB_NAME.fullmatch(name) else name
+
+
+def _convert(source: Path, target: Path) -> None:
+    from zhiji.models.conversion import convert
+
+    convert(source, target)
+
+
+def _once(source: Path | str, target: Path, build: Build) -> Path:
     if target.is_dir():
         return target
     try:
-        _build(local if is_local else name, target)
+        _build(source, target, build)
     except OSError as error:
-        raise EncoderError(f"Cannot write the encoder to {cache}: {error}. Set ZHIJI_MODEL_CACHE.") from error
+        raise EncoderError(f"Cannot write the encoder to {target.parent}: {error}. Set ZHIJI_MODEL_CACHE.") from error
     return target
 
 
@@ -38,11 +65,9 @@ def _fingerprint(folder: Path) -> str:
     return _digest(f"{folder.resolve()} {weights.st_size} {weights.st_mtime_ns}")
 
 
-def _build(source: Path | str, target: Path) -> None:
+def _build(source: Path | str, target: Path, build: Build) -> None:
     from filelock import FileLock
     from safetensors import SafetensorError
-
-    from zhiji.models.conversion import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
@@ -53,7 +78,7 @@ def _build(source: Path | str, target: Path) -> None:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:
-            convert(folder, partial)
+            build(folder, partial)
         except (SafetensorError, KeyError, ValueError, FileNotFoundError) as error:
             raise EncoderError(f"The encoder's files in {folder} are damaged or incomplete: {error}") from error
         partial.rename(target)

@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import islice, takewhile
 
 from zhiji.messages.scene import Scene
-from zhiji.reader.moments import SCANNED_CHARACTERS, Moment, is_only, says
+from zhiji.reader.moments import SCANNED_CHARACTERS, Moment, says
 from zhiji.reader.reading import Reading
 from zhiji.resources import Resources
 from zhiji.storage.records import StoredMessage
@@ -57,9 +57,9 @@ def lingering(scene: Scene, strengths: tuple[str, ...] = ("clear", "strong")) ->
 def _is_passing(scene: Scene, message: StoredMessage) -> bool:
     """A request for a note about a dripping tap, boredom, or "nothing comes to mind" is nothing to ask after."""
     folded = fold(message.text[:SCANNED_CHARACTERS])
-    if is_only(scene.resources, Moment.LULL, folded):
+    if message.moment == Moment.LULL:
         return True
-    if says(scene.resources, "request", folded) or says(scene.resources, "question", folded):
+    if message.moment == Moment.TASK:
         return message.mood not in (Emotion.SADNESS, Emotion.FEAR)
     earlier = next(scene.shard.view(Timeline).before(message.at - timedelta.resolution, message.session), None)
     is_an_answer = earlier is not None and "?" in fold(earlier.text[-SCANNED_CHARACTERS:])

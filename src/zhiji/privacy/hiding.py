@@ -155,10 +155,11 @@ def _telling_stretches(
 ) -> list[tuple[StoredMessage, set[str]]]:
     """Each message that gives the facts away, and where.
 
-    A reply is covered whole if it may tell them in other words: it names none, or they are of health or money.
+    A reply is covered whole if it may tell them in other words: it names none, or the matter is sensitive.
     """
-    is_sensitive = any(attribute_of(resources, fact.attribute).sensitive for fact in facts)
     words, direct = [word for fact in facts for word in telling_words(fact)], _exchanges(shard, facts)
+    is_sensitive = any(attribute_of(resources, fact.attribute).sensitive for fact in facts)
+    is_sensitive |= any(message.is_sensitive for message in direct.values())
     quotes = [fold(said.quote) for fact in facts for said in fact.statements]
     found = []
     for message in shard.table(StoredMessage):

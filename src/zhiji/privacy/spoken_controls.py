@@ -184,7 +184,7 @@ class Obedience:
         offered = [message.id for message in messages if not message.sources()][:_MOST_OFFERED]
         listed = [fact for fact in facts if fact.said.message_id in (None, *offered)][:_MOST_OFFERED]
         doubtful = with_dependants(shard, [*listed, *(message for message in messages if message.id in offered)])
-        return matches.certain, doubtful if command.sure or command.names_memory else {}
+        return matches.certain, doubtful
 
     def _last_said(self) -> set[str]:
         """If the last thing said was never stored, an earlier message must not go in its place."""

@@ -4,8 +4,7 @@ import re
 from datetime import date, datetime, time, timedelta
 
 from zhiji.reader.moments import SCANNED_CHARACTERS, says
-from zhiji.reader.passage import Passage
-from zhiji.reader.voice import own_words
+from zhiji.reader.reading import Reading
 from zhiji.resources import Resources
 from zhiji.storage.records import Busy
 from zhiji.text.dates import find_dates
@@ -17,11 +16,12 @@ _PARTS_OF_DAY = {"evening": 24, "afternoon": 18, "morning": 12}
 _CLOCK = re.compile(r"(\d+)(?::(\d\d))?")
 
 
-def read_busy(resources: Resources, passage: Passage, now: datetime) -> Busy | None:
+def read_busy(resources: Resources, reading: Reading, now: datetime) -> Busy | None:
     """`now` is in their time zone. Where the words leave the end open, it errs towards silence."""
+    passage = reading.passage
     if not says(resources, "busy", passage.folded) or len(passage.folded) > SCANNED_CHARACTERS:
         return None
-    own = " ".join(passage.folded[start:end] for start, end in own_words(resources, passage))
+    own = " ".join(passage.folded[start:end] for start, end in reading.own)
     if not says(resources, "busy", own) or says(resources, "not_busy", own):
         return None
     days = [day for day in find_dates(resources, own, now.date(), prefer="future") if day.last >= now.date()]

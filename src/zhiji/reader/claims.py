@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from datetime import date
 
+# From here up, one reading is enough to replace or end what is well established.
+SURE = 0.9
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:

@@ -3,7 +3,6 @@
 import re
 from enum import StrEnum
 
-from zhiji.reader.passage import Passage
 from zhiji.resources import Resources
 from zhiji.text.patterns import found, phrasebooks
 from zhiji.text.spelling import HAN, sentences
@@ -27,6 +26,15 @@ class Moment(StrEnum):
 
 
 SMALL_TALK = (Moment.GREETING, Moment.LULL, Moment.THANKS)
+_KINDS = {
+    Moment.TASK: ("task", "past", "remind"),
+    Moment.GREETING: ("greet",),
+    Moment.LULL: ("lull",),
+    Moment.THANKS: ("thanks",),
+    Moment.FAREWELL: ("bye",),
+    Moment.PERSONAL: ("chat",),
+    Moment.OTHER: ("answer", "control"),
+}
 
 
 def says(resources: Resources, name: str, folded: str) -> bool:
@@ -49,20 +57,10 @@ def is_only(resources: Resources, name: str, folded: str) -> bool:
     return not rest.strip()
 
 
-def read_moment(resources: Resources, passage: Passage) -> Moment:
-    folded = passage.folded
-    if len(folded) > SCANNED_CHARACTERS or "```" in folded:
-        return Moment.TASK
-    for moment in (Moment.GREETING, Moment.THANKS):
-        if is_only(resources, moment, folded):
-            return moment
-    if says(resources, Moment.FAREWELL, folded):
-        return Moment.FAREWELL
-    if len(folded) <= _SMALL_TALK_CHARACTERS and says(resources, Moment.LULL, folded):
-        return Moment.TASK if says(resources, "request", folded) else Moment.LULL
-    if says(resources, "request", folded) or says(resources, "question", folded):
-        return Moment.TASK
-    return Moment.PERSONAL if says(resources, Moment.PERSONAL, folded) else Moment.OTHER
+def moment_of(kinds: dict[str, float]) -> Moment:
+    """`kinds` are the network's. Several of them make one moment."""
+    chances = {moment: sum(kinds[kind] for kind in names) for moment, names in _KINDS.items()}
+    return max(chances, key=chances.__getitem__)
 
 
 def questions_in(resources: Resources, folded: str) -> list[str]:

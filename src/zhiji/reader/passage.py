@@ -1,16 +1,15 @@
 """A text together with its one pass through the encoder, which every reader shares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import wraps
 from typing import Any, TypeVar
 
 from zhiji.models.encoder import Encoding, TextEncoder
-from zhiji.reader.claims import Claim
+from zhiji.reader.claims import Claim, Mention
 from zhiji.resources import Resources
 from zhiji.text.spelling import Span, fold, language_of, sentences
-from zhiji.types import Mood
 
 T = TypeVar("T")
 
@@ -24,7 +23,7 @@ class Passage:
     language: str | None
     sentences: list[Span]
     encoding: Encoding
-    _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
 
 def once_a_passage(derive: Callable[[Resources, Passage], T]) -> Callable[[Resources, Passage], T]:
@@ -32,9 +31,9 @@ def once_a_passage(derive: Callable[[Resources, Passage], T]) -> Callable[[Resou
 
     @wraps(derive)
     def derived(resources: Resources, passage: Passage) -> T:
-        if (derive, resources) not in passage._derived:
-            passage._derived[derive, resources] = derive(resources, passage)
-        result: T = passage._derived[derive, resources]
+        if (derive, resources) not in passage.derived:
+            passage.derived[derive, resources] = derive(resources, passage)
+        result: T = passage.derived[derive, resources]
         return result
 
     return derived
@@ -47,8 +46,9 @@ class Context:
     at: datetime
     zone: tzinfo = UTC
     last_reply: str | None = None  # the assistant's message just before this one, in the same conversation
-    recent_moods: Sequence[Mood] = ()  # of this conversation, oldest first
-    known_names: dict[str, str] = field(default_factory=dict)  # a folded name of a person or pet -> its relationship
+    known_names: Collection[str] = ()  # folded, of the people in their life
+    pet_names: Collection[str] = ()
+    people_at_hand: Sequence[Mention] = ()  # whom their previous message spoke of
     just_said: Sequence[Claim] = ()  # what their previous message gave, which this one may take back
 
 

@@ -3,14 +3,12 @@
 import re
 
 from zhiji.reader.answers import read_answer
-from zhiji.reader.directives import directives
-from zhiji.reader.moments import SCANNED_CHARACTERS, is_only, overlap, says
-from zhiji.reader.passage import Passage
+from zhiji.reader.moments import SCANNED_CHARACTERS, Moment, is_only, overlap, says
+from zhiji.reader.reading import Reading
 from zhiji.resources import Resources
 from zhiji.storage.records import Reaction
-from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import HAN
-from zhiji.types import Mood, Valence
+from zhiji.types import Valence
 
 _WORD = re.compile(f"[{HAN}]{{1,2}}|[a-z0-9']+")
 _FIRST_CLAUSE = re.compile(r"[^,.!;。]*")
@@ -19,9 +17,9 @@ _FORTHCOMING = 14
 _ON_THE_SUBJECT = 0.25
 
 
-def read_reaction(resources: Resources, passage: Passage, mood: Mood, opener: str) -> Reaction | None:
+def read_reaction(resources: Resources, reading: Reading, opener: str) -> Reaction | None:
     """None when they turn to something else, which says as little about the topic as silence does."""
-    folded = passage.folded[:SCANNED_CHARACTERS]
+    folded, mood = reading.passage.folded[:SCANNED_CHARACTERS], reading.mood
     is_keen = says(resources, "eager", folded)
     if says(resources, "brush_off", folded) and not (is_keen and says(resources, "contrast", folded)):
         return Reaction.BRUSH_OFF
@@ -31,8 +29,7 @@ def read_reaction(resources: Resources, passage: Passage, mood: Mood, opener: st
         return Reaction.MILD
     if is_keen:
         return Reaction.EAGER
-    is_request = says(resources, "request", folded) or says(resources, "question", folded)
-    if is_request and overlap(folded, opener) < _ON_THE_SUBJECT:
+    if reading.moment == Moment.TASK and overlap(folded, opener) < _ON_THE_SUBJECT:
         return None
     words = len(_WORD.findall(folded))
     is_lively = mood.valence == Valence.POSITIVE and (words >= _FORTHCOMING / 2 or "!" in folded)
@@ -49,19 +46,3 @@ def read_verdict(resources: Resources, folded: str) -> bool | None:
         if is_only(resources, name, first):
             return verdict
     return read_answer(resources, first)
-
-
-def read_ban(resources: Resources, passage: Passage) -> str | None:
-    """What they never want raised again, as typed. It is empty when that is whatever was just raised."""
-    if not says(resources, "cue_ban", passage.folded):
-        return None
-    for clause in directives(resources, passage):
-        for book in phrasebooks(resources, "moments"):
-            match = book["ban"].fullmatch(clause.core)
-            if match and not book["for_now"].search(clause.sentence):
-                start, end = kept(match)
-                is_named = not book["pointer"].fullmatch(clause.core, start, end)
-                # A bare "don't mention the price" is about the work at hand.
-                if book["for_good"].search(clause.clause) or (is_named and book["to_me"].search(clause.core)):
-                    return clause.typed[start:end].strip() if is_named else ""
-    return None

@@ -1,102 +1,181 @@
-"""Runs every reader over one passage."""
+"""Reads one message: its voice, mood, risk, claims, wishes and requests, from one pass of the network."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from zhiji.reader.claims import Claim, Mention
-from zhiji.reader.commands import Command, CommandReader
-from zhiji.reader.crisis import CrisisReader, Risk
-from zhiji.reader.facts import FactReader
-from zhiji.reader.mood import MoodReader, fuse
-from zhiji.reader.passage import Context, Passage
-from zhiji.reader.preferences import PreferenceReader, Preferences
+from zhiji.models.encoder import Encoder, load_encoder
+from zhiji.reader.answers import read_answer
+from zhiji.reader.claims import SURE, Claim, Mention
+from zhiji.reader.commands import Command, read_commands, subjects_in
+from zhiji.reader.fact_topics import FactTopics
+from zhiji.reader.fusion import fuse
+from zhiji.reader.moments import Moment, moment_of, questions_in
+from zhiji.reader.mood import Risk, at_risk, denies_risk, read_mood, read_risk
+from zhiji.reader.network import Message, Network, Prediction, load_network
+from zhiji.reader.passage import Context, Passage, read_passages
+from zhiji.reader.preferences import Preferences, read_preferences
+from zhiji.reader.quotes import own_stretches
+from zhiji.reader.statements import LIKELY, Statements
+from zhiji.reader.values import value_words
 from zhiji.resources import Resources
-from zhiji.text.attributes import attributes
-from zhiji.types import Emotion, Kind, Mood, Valence
+from zhiji.settings import Settings
+from zhiji.text.attributes import attribute_of
+from zhiji.text.patterns import fits, phrasebooks
+from zhiji.text.spelling import Span, fold, occurrences
+from zhiji.types import Kind, Mood, Valence
 
-_LONGEST_LIST = 200
+_READ_WINDOWS = 4
+_CLOSING_CHARACTERS = 400
+_LONGEST_RETRACTION = 40
+_LASTING = (Kind.IDENTITY, Kind.CONSTRAINT, Kind.POSSESSION)
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     passage: Passage
-    mood: Mood
-    claims: list[Claim]
-    preferences: Preferences
-    commands: list[Command]
+    own: list[Span]  # the stretches in the person's own voice
+    mood: Mood = field(default_factory=Mood)
+    risk: Risk = Risk.NONE
+    denies_risk: bool = False
+    is_sensitive: bool = False  # it tells of health, money, sex or someone's secret
+    moment: Moment = Moment.OTHER
+    claims: list[Claim] = field(default_factory=list)
+    preferences: Preferences = field(default_factory=Preferences)
+    commands: list[Command] = field(default_factory=list)
+    bans: list[str] = field(default_factory=list)  # what is never to be raised; "" is whatever has just been
 
 
 class Reader:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self._attributes = attributes(resources)
-        self._preferences = PreferenceReader(resources)
-        self._commands = CommandReader(resources)
+    def __init__(self, settings: Settings, resources: Resources) -> None:
+        self._settings, self._resources = settings, resources
 
     @cached_property
-    def _facts(self) -> FactReader:
-        return FactReader(self._resources)
+    def _encoder(self) -> Encoder:
+        return load_encoder(self._settings)
 
     @cached_property
-    def _moods(self) -> MoodReader:
-        return MoodReader(self._resources)
+    def _network(self) -> Network:
+        return load_network(self._settings, self._resources.path("reader/labels.json").parent)
 
     @cached_property
-    def _crisis(self) -> CrisisReader:
-        return CrisisReader(self._resources)
+    def topics(self) -> FactTopics:
+        return FactTopics(self._resources, self._encoder)
 
-    def mood(
-        self, passage: Passage, recent: Sequence[Mood] = (), host: Mood | None = None, *, with_cause: bool = True
-    ) -> Mood:
-        mood = self._moods.read(passage, recent, with_cause=with_cause)
-        if host:
-            mood = fuse(mood, host)
-        risk = self._crisis.read(passage)
-        if risk == Risk.CRISIS or (host and host.crisis):
-            label = mood.label if mood.valence == Valence.NEGATIVE else Emotion.SADNESS
-            return replace(mood, label=label, valence=Valence.NEGATIVE, intensity=1.0, crisis=True)
-        return replace(mood, concern=risk == Risk.WEAK or bool(host and host.concern))
-
-    def claims(self, passage: Passage, context: Context) -> list[Claim]:
-        claims = self._facts.read(passage, context)
-        values: dict[str, list[str]] = {}
-        for claim in claims:
-            values.setdefault(claim.attribute, []).append(claim.value)
-        return [_without_listmates(claim, values[claim.attribute]) for claim in claims]
+    def prepare(self, passages: Sequence[Passage], contexts: Sequence[Context]) -> None:
+        """Runs the network on many at once, so that `read` need not wherever the context turns out the same."""
+        inputs = list(map(_input, passages, contexts))
+        for passage, given, prediction in zip(passages, inputs, self._network.read_all(inputs), strict=True):
+            passage.derived[given.reply, given.known] = prediction
 
     def read(self, passage: Passage, context: Context, host_mood: Mood | None = None) -> Reading:
-        mood = self.mood(passage, context.recent_moods, host_mood)
-        return self._reading(passage, context, mood, self._commands.read(passage))
-
-    def read_past(self, passage: Passage, context: Context) -> Reading:
-        """History obeys no command, and gets no brief that would name a mood's cause."""
-        return self._reading(passage, context, self.mood(passage, context.recent_moods, with_cause=False), [])
+        """The middle of a long message is material to work on, so only its start and its last lines are read."""
+        reading = self._read(passage, context)
+        if closing := self._closing(passage):
+            reading = _joined(reading, self._read(closing, replace(context, last_reply=None)))
+        mood, risk = reading.mood, reading.risk
+        if host_mood:
+            mood = fuse(mood, host_mood)
+            risk = max(risk, Risk.SURE if host_mood.crisis else Risk(host_mood.concern))
+        claims = reading.claims
+        if risk >= Risk.LIKELY:  # A name or an allergy still counts, but despair must not become a goal or a habit.
+            claims = [claim for claim in claims if self._is_plain_fact(claim)]
+        return replace(reading, mood=at_risk(mood, risk), risk=risk, claims=claims)
 
     def read_other(self, passage: Passage, context: Context, name: str) -> Reading:
         """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
-        claims = [
-            replace(claim, about=Mention(name=name)) for claim in self.claims(passage, context) if not claim.about
-        ]
-        return Reading(passage, Mood(), claims, Preferences(), [])
+        reading = self.read(passage, context)
+        claims = [replace(claim, about=Mention(name=name)) for claim in reading.claims if not claim.about]
+        return Reading(passage, reading.own, is_sensitive=reading.is_sensitive, claims=claims)
 
-    def _reading(self, passage: Passage, context: Context, mood: Mood, commands: list[Command]) -> Reading:
-        claims = self.claims(passage, context)
-        if mood.crisis:  # A name or an allergy still counts, but despair must not become a goal or a habit.
-            claims = [claim for claim in claims if self._is_plain_fact(claim)]
-        return Reading(passage, mood, claims, self._preferences.read(passage), commands)
+    def _read(self, passage: Passage, context: Context) -> Reading:
+        if not passage.encoding.starts:
+            return Reading(passage, [])
+        resources, prediction = self._resources, self._predict(passage, context)
+        own = own_stretches(passage.folded, prediction.borrowed)
+        is_ban = prediction.flags["ban"] >= LIKELY and bool(own)
+        return Reading(
+            passage,
+            own,
+            read_mood(passage, prediction, own),
+            read_risk(resources, passage.folded, prediction),
+            denies_risk(prediction),
+            prediction.flags["sensitive"] >= LIKELY,
+            moment_of(prediction.kinds),
+            self._claims(passage, context, prediction, own),
+            read_preferences(resources, passage, prediction.marks, own),
+            read_commands(resources, passage, prediction, own),
+            (subjects_in(passage, prediction) or [""]) if is_ban else [],
+        )
+
+    def _predict(self, passage: Passage, context: Context) -> Prediction:
+        given = _input(passage, context)
+        prediction: Prediction = passage.derived.get((given.reply, given.known)) or self._network.read(*given)
+        return prediction
+
+    def _claims(self, passage: Passage, context: Context, prediction: Prediction, own: list[Span]) -> list[Claim]:
+        resources, folded = self._resources, passage.folded
+        if len(folded) <= _LONGEST_RETRACTION and fits(phrasebooks(resources, "phrases"), "retraction", folded):
+            return [replace(claim, quote=passage.text, confidence=SURE, holds=False) for claim in context.just_said]
+        if context.last_reply and (answer := read_answer(resources, folded)) is not None:
+            return self._agreed_to(passage, context, answer)
+        return Statements(resources, self.topics, passage, context, prediction.marks, own).claims()
+
+    def _agreed_to(self, passage: Passage, context: Context, answer: bool) -> list[Claim]:
+        """A yes to "Are you vegetarian?" says "I am vegetarian", unless there was another question beside it."""
+        questions = questions_in(self._resources, fold(context.last_reply or ""))
+        statement = asked = questions[0].rstrip("?") if len(questions) == 1 else ""
+        for pattern, replacement in value_words(self._resources).statements:
+            statement = re.sub(pattern, replacement, statement)
+        if statement == asked:
+            return []
+        (said,) = read_passages(self._encoder, [statement])
+        claims = [
+            replace(claim, quote=passage.text) for claim in self._read(said, replace(context, last_reply=None)).claims
+        ]
+        if answer:
+            return [
+                claim
+                for claim in claims
+                if claim.attribute == "has_children" or claim.about is None or claim.about.name
+            ]
+        own = (claim for claim in claims if claim.about is None and claim.holds)
+        return [
+            replace(one, value="no") if one.attribute == "has_children" else replace(one, holds=False) for one in own
+        ]
+
+    def _closing(self, passage: Passage) -> Passage | None:
+        """The last line, where the network has not got that far."""
+        if passage.encoding.complete and len(passage.encoding.windows) <= _READ_WINDOWS:
+            return None
+        _, line_break, last = passage.text[-_CLOSING_CHARACTERS:].rpartition("\n")
+        return read_passages(self._encoder, [last])[0] if line_break and "```" not in last else None
 
     def _is_plain_fact(self, claim: Claim) -> bool:
-        attribute = self._attributes.get(claim.attribute)
-        is_plain = attribute is not None and attribute.kind in (Kind.IDENTITY, Kind.CONSTRAINT, Kind.POSSESSION)
-        return is_plain and claim.value != claim.quote
+        return attribute_of(self._resources, claim.attribute).kind in _LASTING and claim.attribute != "note"
 
 
-def _without_listmates(claim: Claim, values: list[str]) -> Claim:
-    """Each item of a list is quoted without the others, so that one can be hidden, ended or forgotten alone."""
-    before, value, after = claim.quote.partition(claim.value) if claim.value else ("", "", "")
-    others = [other for other in values[:_LONGEST_LIST] if other and other != value]
-    if not value or not others:
-        return claim
-    before, after = ("" if any(other in side for other in others) else side for side in (before, after))
-    return replace(claim, quote=before + value + after)
+def _input(passage: Passage, context: Context) -> Message:
+    encoding = passage.encoding
+    if encoding.windows[_READ_WINDOWS:]:
+        windows = encoding.windows[:_READ_WINDOWS]
+        count = sum(len(window) - 2 for window in windows)
+        encoding = replace(encoding, windows=windows, starts=encoding.starts[:count], ends=encoding.ends[:count])
+    read = passage.folded[: encoding.ends[-1] if encoding.ends else 0]
+    known = tuple(sorted(span for name in context.known_names if name in read for span in occurrences(read, name)))
+    return Message(
+        passage.folded, encoding, context.last_reply and fold(context.last_reply[-_CLOSING_CHARACTERS:]), known
+    )
+
+
+def _joined(opening: Reading, closing: Reading) -> Reading:
+    """What follows long material is never all that the message says, so none of its requests is sure."""
+    return replace(
+        opening,
+        mood=closing.mood if closing.mood.valence != Valence.NEUTRAL else opening.mood,
+        risk=max(opening.risk, closing.risk),
+        is_sensitive=opening.is_sensitive or closing.is_sensitive,
+        claims=[*opening.claims, *closing.claims],
+        commands=[*opening.commands, *(replace(command, sure=False) for command in closing.commands)],
+    )

@@ -67,6 +67,8 @@ class StoredMessage(Record, frozen=True, kw_only=True):
     reply_to: str | None = None  # the id of the message that a reply answers
     fact_id: str | None = None  # the fact that a check-in raises
     feeling: Mood | None = None  # None when there was nothing to read
+    moment: str | None = None  # what kind of message it is, where it has a feeling
+    is_sensitive: bool = False  # it tells of health, money, sex or someone's secret
     request: str | None = None  # the fingerprint of the client request that brought it
     trace: Trace | None = None
     withheld: tuple[str, ...] = ()  # stretches that private or rejected facts keep out of recall
@@ -317,6 +319,7 @@ class Controls(Record, frozen=True, kw_only=True):
     question: Question | None = None
     missed_a_turn: bool = False  # the latest message may have come during a pause, so its reply must not be kept
     crisis_at: datetime | None = None
+    doubt_at: datetime | None = None  # of a sign of crisis that was too uncertain to count alone
     tool_used_at: datetime | None = None
 
     def is_learning(self, settings: Settings) -> bool:

@@ -2,15 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import Any
 
 from zhiji.errors import InvalidInputError
 from zhiji.resources import Resources
-
-if TYPE_CHECKING:
-    import jinja2
-
 
 BASE_VERSION = "v1"
 BASE_LANGUAGE = "en"
@@ -39,28 +35,28 @@ class Templates:
         return self._versions[hashlib.sha256(user_id.encode()).digest()[0] % len(self._versions)]
 
     def macros(self, name: str, language: str, version: str = BASE_VERSION) -> Any:
-        """A version needs only the files that differ from v1, and a language with no file gets English."""
-        import jinja2
-
+        """A file needs only the macros that differ from the packaged ones. A language with no file gets English."""
         if (name, language, version) not in self._modules:
             choices = [f"{v}/{name}.{lang}.j2" for lang in (language, BASE_LANGUAGE) for v in (version, BASE_VERSION)]
-            try:
-                self._modules[name, language, version] = self._environment.select_template(choices).module
-            except jinja2.TemplateSyntaxError as error:
-                raise InvalidInputError(f"Cannot use {error.filename}, line {error.lineno}: {error}") from error
+            layers = dict.fromkeys((Resources(), self._resources))
+            macros = {key: value for layer in layers for key, value in vars(_module(layer, choices)).items()}
+            self._modules[name, language, version] = SimpleNamespace(**macros)
         return self._modules[name, language, version]
 
-    @cached_property
-    def _environment(self) -> "jinja2.Environment":
-        import jinja2
 
-        folders = [folder / "templates" for folder in self._resources.folders]
-        return jinja2.Environment(
-            loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+def _module(resources: Resources, choices: list[str]) -> object:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([folder / "templates" for folder in resources.folders], encoding="utf-8-sig"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    try:
+        return environment.select_template(choices).module
+    except jinja2.TemplateSyntaxError as error:
+        raise InvalidInputError(f"Cannot use {error.filename}, line {error.lineno}: {error}") from error
 
 
 def filled(template: str, **values: str) -> str:

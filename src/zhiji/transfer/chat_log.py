@@ -9,11 +9,12 @@ from itertools import pairwise
 from zhiji.checkins.agenda import close_past_events
 from zhiji.errors import InvalidInputError
 from zhiji.facts.intake import context_of
+from zhiji.facts.owners import known_names
 from zhiji.interests.mentions import notice_interests
 from zhiji.messages.transcript import remember
 from zhiji.privacy.masker import Masker
 from zhiji.privacy.tombstones import is_bare, is_buried
-from zhiji.reader.passage import Passage
+from zhiji.reader.passage import Context, Passage
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import MESSAGE_TOKENS, Indexer, Progress
 from zhiji.storage.account import Account
@@ -46,7 +47,7 @@ def observe(
     log = _Log(account, indexer, reader, {fold(one.name) for one in checked if one.name and one.role == Role.USER})
     done, batches = 0, list(_batches(checked))
     with account.importing() if batches[1:] else nullcontext():
-        for batch, encoded in zip(batches, _encoded_ahead(account, indexer, batches), strict=True):
+        for batch, encoded in zip(batches, _encoded_ahead(account, indexer, reader, batches), strict=True):
             log.store(batch, encoded)
             done += len(batch)
             if progress:
@@ -114,26 +115,37 @@ def _is_new(shard: Shard, message: Message) -> bool:
     return not is_known and not is_buried(shard, replace(message, id=message_id))
 
 
-def _encoded_ahead(account: Account, indexer: Indexer, batches: list[list[Message]]) -> Iterator[_Encoded]:
-    """Each batch's new messages. The rules use one core, so the next batch is encoded meanwhile."""
+def _encoded_ahead(
+    account: Account, indexer: Indexer, reader: Reader, batches: list[list[Message]]
+) -> Iterator[_Encoded]:
+    """Each batch's new messages. Storing uses one core, so the next batch is encoded and read meanwhile."""
     with ThreadPoolExecutor(1) as encoder:
         waiting: list[Future[_Encoded]] = []
         for batch in batches:
-            waiting.append(encoder.submit(_encode, indexer, _new_in(account, batch)))
+            waiting.append(encoder.submit(_encode, indexer, reader, _new_in(account, batch)))
             if len(waiting) > 1:
                 yield waiting.pop(0).result()
         yield from (last.result() for last in waiting)
 
 
-def _new_in(account: Account, batch: list[Message]) -> list[Message]:
+def _new_in(account: Account, batch: list[Message]) -> dict[Message, Context]:
+    """Each with the context that it will probably have once those before it are stored."""
     with account.read() as shard:
         account.require_learning(shard)
-        return [message for message in batch if _is_new(shard, message)]
+        new, latest, names = {}, dict[str | None, Message](), known_names(shard)
+        for message in batch:
+            before, latest[message.session] = latest.get(message.session), message
+            if _is_new(shard, message):
+                reply = before.text if before and before.role == Role.ASSISTANT else None
+                new[message] = Context(message.at, last_reply=reply, known_names=names)
+        return new
 
 
-def _encode(indexer: Indexer, messages: list[Message]) -> _Encoded:
-    passages = indexer.read([message.text for message in messages], MESSAGE_TOKENS) if messages else []
-    return dict(zip(messages, zip(passages, indexer.for_recall(passages, MESSAGE_TOKENS), strict=True), strict=True))
+def _encode(indexer: Indexer, reader: Reader, new: dict[Message, Context]) -> _Encoded:
+    passages = indexer.read([message.text for message in new], MESSAGE_TOKENS) if new else []
+    own = [(passage, new[message]) for message, passage in zip(new, passages, strict=True) if message.role == Role.USER]
+    reader.prepare([passage for passage, _ in own], [context for _, context in own])
+    return dict(zip(new, zip(passages, indexer.for_recall(passages, MESSAGE_TOKENS), strict=True), strict=True))
 
 
 @dataclass
@@ -176,8 +188,8 @@ class _Log:
         other = name if name and not _is_the_user(shard, self.account.user_id, name, self.speakers) else None
         reading, reply_to = None, None
         if message.role == Role.USER:
-            context = context_of(self.account.settings, shard, message.at, session)
-            reading = reader.read_other(passage, context, other) if other else reader.read_past(passage, context)
+            context = context_of(self.account, shard, message.at, session)
+            reading = reader.read_other(passage, context, other) if other else reader.read(passage, context)
         elif (asked := self._asked.get(message.session)) and (
             asked.session or message.at - asked.at < CONVERSATION_GAP
         ):

@@ -117,7 +117,7 @@ def _merge_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
     if any((said.quote, said.at) == (fact.said.quote, fact.said.at) for twin in twins for said in twin.statements):
         return
     if fact.is_denial:
-        withdraw(shard, fact)
+        withdraw(shard, fact, attribute_of(resources, fact.attribute))
     elif fact.ended_at:
         shard.put(fact)
     else:

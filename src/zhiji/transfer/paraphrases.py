@@ -10,7 +10,6 @@ from zhiji.facts.intake import context_of, propose
 from zhiji.facts.owners import resolve
 from zhiji.privacy.tombstones import mark_imported, was_imported
 from zhiji.reader.claims import Claim
-from zhiji.reader.lasting import LastingReader
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import Indexer
@@ -48,9 +47,9 @@ def add_paraphrase(account: Account, indexer: Indexer, reader: Reader, text: str
         if was_imported(shard, text):
             return False
         mark_imported(shard, text)
-        context = context_of(account.settings, shard, at)
-        claims = [claim for claim in reader.claims(passage, context) if claim.holds]
-        for claim in claims or [_note(account.resources, passage, text)]:
+        context = context_of(account, shard, at)
+        claims = [claim for claim in reader.read(passage, context).claims if claim.holds]
+        for claim in claims or [_note(reader, passage, text)]:
             # Each of several is quoted alone, so that one can be hidden without the others.
             quote = next(part for part in (claim.quote, claim.value, text) if part in text) if claims[1:] else text
             waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
@@ -64,8 +63,8 @@ def add_paraphrase(account: Account, indexer: Indexer, reader: Reader, text: str
     return True
 
 
-def _note(resources: Resources, passage: Passage, text: str) -> Claim:
-    topic = LastingReader(resources).topic(passage, Span(0, len(passage.text)))
+def _note(reader: Reader, passage: Passage, text: str) -> Claim:
+    topic = reader.topics.topic_of("note", passage, Span(0, len(passage.text)))
     return Claim("note", text, text, USABLE_CONFIDENCE, topic)
 
 
