@@ -162,6 +162,26 @@ def test_a_stream_is_relayed_byte_for_byte_however_it_is_cut(server, model):
     relays()
 
 
+@pytest.mark.parametrize(
+    ("ending", "is_dropped"),
+    [(b"", False), (b"\n", False), (b"\n\ndata:[DONE]", False), (b"\n\ndata: [DONE]", True)],
+)
+def test_a_plain_text_stream_with_no_final_blank_line(server, model, ending, is_dropped):
+    raw = b"data: %b%b" % (json.dumps(chunk({"content": "Hello"}, "stop")).encode(), ending)
+
+    def untidy(response, body):
+        response.send_response(200)
+        response.send_header("Content-Type", "text/plain")
+        response.send_header("Content-Length", str(len(raw) + is_dropped))
+        response.end_headers()
+        response.wfile.write(raw)
+        threading.Event().wait(0.2)
+
+    model.handler = untidy
+    assert ask(server.api, user("hi"), stream=True).content == raw
+    assert transcript(server.api) == ["hi", "Hello"]
+
+
 @streamed_or_not
 def test_with_several_workers_the_reply_is_stored_before_the_response_ends(store, model, stream):
     with Served(store, workers=2, upstream=model.url, deepen=False, focus="never") as served:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from zhiji.errors import ChatModelError
+from zhiji.models.sse import DONE, field_of, lines_of
 from zhiji.storage.forks import in_forked_child
 
 if TYPE_CHECKING:
@@ -69,14 +70,14 @@ class ChatModel:
         began = time.monotonic()
         with self._post({name: value for name, value in body.items() if value is not None}, deadline) as response:
             finished = False
-            for line in _lines(response):
+            for line in lines_of(response.iter_bytes()):
                 if deadline and time.monotonic() - began > deadline:
                     raise ChatModelError(f"The chat model took longer than {deadline:g} s.")
-                if not line.startswith(b"data:"):
+                if not (data := field_of(line)):
                     continue
-                if line[5:].strip() == b"[DONE]":
+                if data == DONE:
                     return
-                text, reason = self._delta(line[5:])
+                text, reason = self._delta(data)
                 finished |= bool(reason)
                 yield text, reason
             if not finished:
@@ -149,12 +150,3 @@ def _whole_json(answer: str) -> str | None:
             return None
         stretches.append(answer[opening.start() : (end := token.end())])
     return max(stretches, key=len, default=None)
-
-
-def _lines(response: "httpx.Response") -> Iterator[bytes]:
-    """`iter_lines` would also break at U+2028, which JSON allows inside a string."""
-    rest = b""
-    for chunk in response.iter_bytes():
-        *lines, rest = (rest + chunk).split(b"\n")
-        yield from lines
-    yield rest

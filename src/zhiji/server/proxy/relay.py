@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import re
 import time
-from contextlib import suppress
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
@@ -15,12 +15,12 @@ from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
 from zhiji.models.chat import ChatModel
+from zhiji.models.sse import DONE, LineBuffer, field_of
 from zhiji.server.pending import Pending
 from zhiji.server.proxy.briefer import MEMORY_HEADER, OpenTurn
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
 _PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")
-_DONE = re.compile(rb"^data: ?\[DONE\]", re.MULTILINE)
 _DRAIN_SECONDS = 1
 
 
@@ -110,20 +110,16 @@ class Relay(Response):
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
         sent, held = bytearray(), bytearray()
         try:
-            async for chunk in response.content.iter_any():
-                held += chunk
-                if b"\n" not in chunk:  # A line can hold a whole image, so it is searched only once it ends.
-                    continue
-                done = _DONE.search(held)
-                end = done.start() if done else held.rfind(b"\n") + 1
-                ready, held = bytes(held[:end]), held[end:]
-                sent += ready
-                await send({"type": "http.response.body", "body": ready, "more_body": True})
-                if done and held.endswith((b"\n\n", b"\r\n\r\n")):
-                    break
+            async with aclosing(_batches(response)) as batches:
+                async for lines in batches:
+                    start = len(sent)
+                    for line in lines:
+                        (held if held or field_of(line) == DONE else sent).extend(line)
+                    await send({"type": "http.response.body", "body": bytes(sent[start:]), "more_body": True})
+                    if held.endswith((b"\n\n", b"\r\n\r\n")):
+                        break
         except UNREACHABLE as error:
-            if not _DONE.match(held):
-                held[:] = b"\n" + self._ending_after(error)
+            held = held or bytearray(b"\n" + self._ending_after(error))
         await self._remember(bytes(sent + held), is_stream=True)
         await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
@@ -137,6 +133,19 @@ class Relay(Response):
     async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
         if turn := self._outgoing.turn:
             await self._pending.store(turn.user.id, partial(turn.close, raw, is_stream))
+
+
+async def _batches(response: aiohttp.ClientResponse) -> AsyncGenerator[list[bytes], None]:
+    """The lines that each chunk completes. Half a line is lost with the connection, unless it ends the reply."""
+    buffer = LineBuffer()
+    try:
+        async for chunk in response.content.iter_any():
+            if lines := buffer.feed(chunk):
+                yield lines
+    except UNREACHABLE:
+        yield [line for line in buffer.flush() if field_of(line) == DONE]
+        raise
+    yield buffer.flush()
 
 
 async def _drain(response: aiohttp.ClientResponse) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zhiji.models.chat import without_thinking
+from zhiji.models.sse import DONE, field_of, lines_of
 from zhiji.server.proxy.request import text_of
 
 
@@ -48,11 +49,11 @@ class _Collector:
 
 def read_reply(raw: bytes, *, is_stream: bool) -> Reply | None:
     """None for a reply that failed, was cut off, or is not in the OpenAI format."""
-    events = [line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:")] if is_stream else [raw]
-    collector = _Collector(is_finished=not is_stream or b"[DONE]" in events)
+    events = [field_of(line) for line in lines_of([raw])] if is_stream else [raw]
+    collector = _Collector(is_finished=not is_stream or DONE in events)
     try:
         for event in events:
-            if event not in (b"", b"[DONE]"):
+            if event not in (b"", DONE):
                 collector.add(json.loads(event))
     except (ValueError, TypeError, AttributeError, RecursionError):
         return None
