@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, AwareDatetime, Field
 from starlette.background import BackgroundTask
 
-from zhiji import Request
+from zhiji import Request, User, Zhiji
 from zhiji.chat import ReplyStream
 from zhiji.errors import ChatModelError, ZhijiError
 from zhiji.server.auth import Me, Z
@@ -105,10 +105,8 @@ def record_reply(me: Me, body: NewReply) -> Recorded:
 @router.post("/chat")
 def chat(z: Z, me: Me, body: NewChat) -> Answer:
     """A turn and the chat model's whole reply."""
-    if z.chat_model() is None:
-        brief = me.turn(body.text, session=body.session, at=body.at)
-        return Answer(brief, me.lifeline(brief))
-    reply = me.chat(stream=True, **dict(body))
+    if isinstance(reply := _reply(z, me, body), Brief):
+        return Answer(reply)
     return Answer(reply.brief, reply.read(), reply.message_id)
 
 
@@ -120,13 +118,8 @@ def stream_chat(z: Z, me: Me, body: NewChat) -> EventStream:
     (`text`, `message_id`) or `error` (`code`, `message`). With no chat model the code is `no_model`.
     In a crisis, a missing or failing model gives a kind sentence and a helpline, and then `done`.
     """
-    if z.chat_model() is None:
-        brief = me.turn(body.text, session=body.session, at=body.at)
-        if lifeline := me.lifeline(brief):
-            return EventStream(_events(ReplyStream(brief, iter([lifeline]), lambda _: None)))
-        events = [event("brief", brief), event("error", {"code": "no_model", "message": _NO_MODEL})]
-        return EventStream(iter(events))
-    reply = me.chat(stream=True, **dict(body))
+    if isinstance(reply := _reply(z, me, body), Brief):
+        return EventStream(iter([event("brief", reply), event("error", {"code": "no_model", "message": _NO_MODEL})]))
     return EventStream(_events(reply), background=BackgroundTask(reply.close))
 
 
@@ -160,6 +153,15 @@ def recall(me: Me, body: Search) -> list[Memory]:
 def read_mood(z: Z, body: Text) -> Mood:
     """Reads the mood of a text. Stores nothing."""
     return z.read_mood(body.text)
+
+
+def _reply(z: Zhiji, me: User, body: NewChat) -> ReplyStream | Brief:
+    """Only the brief when there is neither a model nor a crisis."""
+    if z.chat_model():
+        return me.chat(stream=True, **dict(body))
+    brief = me.turn(body.text, session=body.session, at=body.at)
+    lifeline = me.lifeline(brief)
+    return ReplyStream(brief, iter([lifeline]), lambda _: None) if lifeline else brief
 
 
 def _events(reply: ReplyStream) -> Iterator[bytes]:
