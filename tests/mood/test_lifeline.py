@@ -2,7 +2,7 @@
 
 import pytest
 
-from serving import Served, user
+from serving import Served, ask, transcript, user
 from serving import server as server
 from zhiji import Zhiji
 from zhiji.cli import main
@@ -80,3 +80,36 @@ def test_the_proxy(server, model, handler):
     assert HELP in create(model="zhiji", messages=[user(CRISIS)]).choices[0].message.content
     chunks = create(model="zhiji", messages=[user(CRISIS)], stream=True)
     assert HELP in "".join(chunk.choices[0].delta.content for chunk in chunks)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        b'data: {"error": {"message": "Overloaded"}}\n\ndata: [DONE]\n\n',
+        b'data:{"error": "Overloaded"}',
+        b'event: error\r\ndata: {"error": {"message": "Overloaded"}}\r\n\r\n',
+    ],
+)
+def test_an_error_event_in_the_proxied_stream(server, model, error):
+    def fail(http, body):
+        http.start_stream()
+        http.send_event({"choices": [{"index": 0, "delta": {"content": "error"}}], "error": None})
+        http.wfile.write(error)
+
+    model.handler, create = fail, server.openai().chat.completions.create
+    assert ask(server.api, user("What is 17 x 23?"), stream=True).content.endswith(error)
+    chunks = create(model="zhiji", messages=[user(CRISIS)], stream=True)
+    reply = "".join(chunk.choices[0].delta.content for chunk in chunks)
+    assert reply.startswith("error\n\n") and HELP in reply
+    assert transcript(server.api)[-1] == reply
+
+
+def test_the_proxy_with_no_model(store):
+    with Served(store, deepen=False, focus="never") as server:
+        create = server.openai().chat.completions.create
+        assert HELP in create(model="zhiji", messages=[user(CRISIS)]).choices[0].message.content
+        (chunk,) = create(model="zhiji", messages=[user(CRISIS)], stream=True)
+        assert HELP in chunk.choices[0].delta.content
+        assert ask(server.api, user(CRISIS), headers={"X-Zhiji-Task": "title"}).status_code == 503
+        assert ask(server.api, user("I live in Oslo")).status_code == 503
+        assert transcript(server.api) == []

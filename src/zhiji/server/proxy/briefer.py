@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 
 from zhiji.brief.layout import with_brief
 from zhiji.client import Zhiji
+from zhiji.errors import ChatModelError
 from zhiji.models.chat import ChatMessage
 from zhiji.server.auth import header_id, is_placeholder
 from zhiji.server.errors import log_failure
@@ -65,6 +66,22 @@ def brief_request(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: 
     except Exception as error:  # noqa: BLE001 (whatever goes wrong with memory, the chat goes on)
         log_failure("Memory failed, so the chat went on without it", error)
         return Briefed(messages, "failed")
+
+
+def lifeline_without_model(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> str | None:
+    """None outside a crisis. Nothing is stored."""
+    last = last_user_index(body["messages"])
+    if user_id is None or last is None or _option(headers, MEMORY_HEADER) == "off" or _option(headers, TASK_HEADER):
+        return None
+    try:
+        # Someone in danger may speak through a character.
+        speech = recognise(z.resources, body["messages"], last, as_themselves=True)
+        return None if speech.verdict == "background" else z.user(user_id).chat(speech.words)
+    except ChatModelError:
+        return None
+    except Exception as error:  # noqa: BLE001 (the missing model is the error to show)
+        log_failure("Memory failed to read a message", error)
+        return None
 
 
 def _option(headers: Headers, name: str) -> str:

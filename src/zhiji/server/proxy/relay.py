@@ -47,6 +47,11 @@ def _completion(text: str, *, is_stream: bool) -> bytes:
     return b"data: %b\n\ndata: [DONE]\n\n" % body if is_stream else body
 
 
+def fixed_response(text: str, *, is_stream: bool) -> Response:
+    media_type = "text/event-stream" if is_stream else "application/json"
+    return Response(_completion(text, is_stream=is_stream), media_type=media_type)
+
+
 async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
     content = await response.read()
     if not response.ok:
@@ -89,9 +94,8 @@ class Relay(Response):
             whole = unreachable(error)
         if self._outgoing.lifeline and whole.status_code >= HTTPStatus.BAD_REQUEST:
             is_stream = bool(self._outgoing.body.get("stream"))
-            content = _completion(self._outgoing.lifeline, is_stream=is_stream)
-            await self._remember(content, is_stream=is_stream)
-            whole = Response(content, media_type="text/event-stream" if is_stream else "application/json")
+            whole = fixed_response(self._outgoing.lifeline, is_stream=is_stream)
+            await self._remember(bytes(whole.body), is_stream=is_stream)
         whole.raw_headers += self._own_headers
         await whole(scope, receive, send)
 
@@ -108,27 +112,29 @@ class Relay(Response):
         """Whole lines go out as they come. Only the closing `[DONE]` can wait for memory."""
         headers = [*_passed_headers(response), *self._own_headers, (b"x-accel-buffering", b"no")]
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        # An ending of our own starts with a blank line, which closes any event left open.
+        lifeline = self._outgoing.lifeline
+        rescue = lifeline and b"\n" + _completion(f"\n\n{lifeline}", is_stream=True)
         sent, held = bytearray(), bytearray()
         try:
             async with aclosing(_batches(response)) as batches:
                 async for lines in batches:
                     start = len(sent)
                     for line in lines:
+                        if rescue and not held and _is_error(line):
+                            held += rescue
+                            break
                         (held if held or field_of(line) == DONE else sent).extend(line)
                     await send({"type": "http.response.body", "body": bytes(sent[start:]), "more_body": True})
                     if held.endswith((b"\n\n", b"\r\n\r\n")):
                         break
         except UNREACHABLE as error:
-            held = held or bytearray(b"\n" + self._ending_after(error))
+            if not held:
+                held += rescue or b"\ndata: %b\n\n" % bytes(unreachable(error).body)
         await self._remember(bytes(sent + held), is_stream=True)
         await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
         await send({"type": "http.response.body", "body": b""})
-
-    def _ending_after(self, error: Exception) -> bytes:
-        if lifeline := self._outgoing.lifeline:
-            return _completion(f"\n\n{lifeline}", is_stream=True)
-        return b"data: %b\n\n" % bytes(unreachable(error).body)
 
     async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
         if turn := self._outgoing.turn:
@@ -146,6 +152,12 @@ async def _batches(response: aiohttp.ClientResponse) -> AsyncGenerator[list[byte
         yield [line for line in buffer.flush() if field_of(line) == DONE]
         raise
     yield buffer.flush()
+
+
+def _is_error(line: bytes) -> bool:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return field_of(line, b"event") == b"error" or bool(json.loads(field_of(line)).get("error"))
+    return False
 
 
 async def _drain(response: aiohttp.ClientResponse) -> None:

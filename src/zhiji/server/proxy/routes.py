@@ -16,8 +16,8 @@ from zhiji.server.auth import Authenticated, Z, authenticate, named_by_applicati
 from zhiji.server.errors import error_response
 from zhiji.server.limits import MAX_PROXY_BODY_BYTES
 from zhiji.server.metrics import CHATS
-from zhiji.server.proxy.briefer import brief_request
-from zhiji.server.proxy.relay import Outgoing, Relay, encode, whole_response
+from zhiji.server.proxy.briefer import brief_request, lifeline_without_model
+from zhiji.server.proxy.relay import Outgoing, Relay, encode, fixed_response, whole_response
 from zhiji.server.proxy.request import claimed_user, parse_body
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
@@ -52,6 +52,8 @@ async def chat_completions(request: Request, caller: Authenticated) -> Response:
     try:
         outgoing = await run_in_threadpool(_prepare, state.z, user_id, body, request.headers)
     except ChatModelError as error:
+        if lifeline := await run_in_threadpool(lifeline_without_model, state.z, user_id, body, request.headers):
+            return fixed_response(lifeline, is_stream=bool(body.get("stream")))
         message = f"{error} The owner can also connect one on this server's page."
         return error_response(503, "no_model", message, {"x-should-retry": "false"})
     CHATS.labels(outgoing.memory).inc()
