@@ -55,7 +55,7 @@ def shard_of(episodes):
 
 
 def relevant(hits):
-    return [hit.episode.text for hit in hits if hit.relevant]
+    return [hit.message.text for hit in hits if hit.relevant]
 
 
 @pytest.fixture(scope="module", params=[3, 10_000])
@@ -100,8 +100,8 @@ def test_the_assistants_words_are_relevant_only_when_asked_for(episode, find):
 
 def test_an_excluded_message_is_neither_a_hit_nor_context(episode, find):
     shard = shard_of([episode(0, SAID[0]), episode(1, SAID[2], session="now"), episode(2, "my bees", session="now")])
-    assert [hit.episode.id for hit in find(shard, "my bees", exclude=["2"])] == ["0", "1"]
-    assert [hit.episode.id for hit in find(shard, "my bees", among={"1", "gone"})] == ["1"]
+    assert [hit.message.id for hit in find(shard, "my bees", exclude=["2"])] == ["0", "1"]
+    assert [hit.message.id for hit in find(shard, "my bees", among={"1", "gone"})] == ["1"]
     assert find(shard, "my bees", among=set()) == []
 
 
@@ -120,7 +120,7 @@ def test_an_index_kept_up_to_date_agrees_with_one_built_afresh(episode, find, se
             shard.put(episode(number, text, session=chance.choice("abc"), minute=minute))
         if step % 10 == 9:
             kept, fresh = (
-                {hit.episode.id: hit.score for hit in find(each, "the printer I lost in Porto", limit=20)}
+                {hit.message.id: hit.score for hit in find(each, "the printer I lost in Porto", limit=20)}
                 for each in (shard, shard_of(shard.table(StoredMessage)))
             )
             assert kept == pytest.approx(fresh, abs=0.05)
