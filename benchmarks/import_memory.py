@@ -67,8 +67,10 @@ def main() -> None:
         size = write_export(export, options.megabytes, options.messages)
         command = [sys.executable, "-m", "zhiji", "import", export, "--store", Path(folder, "store"), "--json"]
         output = subprocess.check_output(command, env=os.environ | {"ZHIJI_CONFIG_DIR": folder})
+    if (added := json.loads(output)["added"]) != (written := options.messages // (2 * TURNS) * 2 * TURNS):
+        sys.exit(f"No figure, since only {added:,} of {written:,} messages were imported.")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{size / 1e6:.0f} MB of JSON, {json.loads(output)['added']:,} messages: peak memory {peak / 1e6:.0f} MB")
+    print(f"{size / 1e6:.0f} MB of JSON, {added:,} messages: peak memory {peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

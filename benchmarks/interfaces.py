@@ -5,6 +5,7 @@ Each figure is the median of a few calls, after one that is not counted. A comma
 
 import argparse
 import json
+import operator
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -20,7 +21,7 @@ from mcp import Client, StdioServerParameters
 from benchmarks.comparison.people import copy_of, filled_store, history, new_texts
 from benchmarks.comparison.processes import default_cache, isolate
 from benchmarks.comparison.tables import LARGE, SMALL, markdown
-from benchmarks.comparison.timing import milliseconds
+from benchmarks.comparison.timing import milliseconds, require
 from benchmarks.comparison.zhiji_alone import run_command
 from tests.serving import ServeCommand
 from zhiji import User, Zhiji
@@ -29,6 +30,7 @@ from zhiji.types import OWNER
 
 _IMPORTED = 100
 _FORGOTTEN = ["Lisbon", "成都", "Osaka", "杭州", "Denver", "西安"]  # places in everyday.toml, one for each call
+_CHANGES = {"turn": operator.gt, "import": operator.gt, "forget": operator.lt}  # in the number of stored messages
 
 
 @dataclass(frozen=True)
@@ -140,10 +142,22 @@ def time_features(interface: str, store: Path, wanted: list[str] | None, calls: 
             z.user(OWNER).checkins.enable("UTC")
         with INTERFACES[interface](copy) as features:
             return {
-                name: median([milliseconds(call, given) for given in _inputs(copy.parent, name, calls + 1)][1:])
+                name: _time_feature(copy, name, call, calls)
                 for name, call in features.items()
                 if wanted is None or name in wanted
             }
+
+
+def _time_feature(store: Path, name: str, call: Callable[[Given], object], calls: int) -> float:
+    before = _stored(store)
+    times = [milliseconds(call, given) for given in _inputs(store.parent, name, calls + 1)]
+    require(name not in _CHANGES or _CHANGES[name](_stored(store), before), f"{name} changed the store")
+    return median(times[1:])
+
+
+def _stored(store: Path) -> int:
+    with Zhiji(store) as z:
+        return len(z.user(OWNER).history.messages())
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ Another system is scored by giving `score` its own `Learn`.
 """
 
 import argparse
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -62,6 +63,12 @@ def score(histories: Iterable[History], learn: Learn) -> list[tuple[Question, fl
     return scores
 
 
+def is_quoted(recalled: str, said: str) -> bool:
+    """The right id is no use with the wrong words. Only spacing and masked secrets may differ."""
+    pieces = "".join(recalled.split()).split("[secret]")
+    return re.fullmatch(".+".join(map(re.escape, pieces)), "".join(said.split())) is not None
+
+
 def score_zhiji(histories: Iterable[History]) -> list[tuple[Question, float]]:
     # Imported here, so that an environment without Zhiji can use the rest of this module.
     from zhiji import Message, Zhiji
@@ -71,8 +78,11 @@ def score_zhiji(histories: Iterable[History]) -> list[tuple[Question, float]]:
         def learn(history: History) -> Ask:
             user = zhiji.user(str(history.id))
             user.observe(Message(**msgspec.structs.asdict(turn)) for turn in history.turns)
+            said = {turn.id: turn.text for turn in history.turns}
             return lambda question: [
-                memory.message_id for memory in user.recall(question.text, limit=LIMIT, at=question.at)
+                memory.message_id
+                for memory in user.recall(question.text, limit=LIMIT, at=question.at)
+                if is_quoted(memory.text, said.get(memory.message_id, ""))
             ]
 
         return score(histories, learn)

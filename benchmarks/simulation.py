@@ -91,7 +91,9 @@ def outcomes(user: User, person: Person, end: datetime) -> dict[str, float]:
     known = [interest.topic for interest in user.interests.all(at=end) if interest.known]
     told = {line.about for line in person.log if line.speaker == "person"}
     found = {person.recognises(topic) for topic in known} - {None}
+    names = {fact.value for fact in user.facts(at=end) if fact.subject == "user" and "name" in fact.attribute}
     return {
+        "known by the right name": names == {person.name},
         "finished onboarding": user.completeness(at=end).share == 1 and told.issuperset(STEPS),
         "all three interests found": len(found) == len(person.interests),
         "share of their interests found": len(found) / len(person.interests),

@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 import pytest
@@ -7,7 +9,9 @@ from benchmarks import locomo_answers
 from benchmarks.comparison.chart import chart
 from benchmarks.comparison.people import copy_of, filled_store, history
 from benchmarks.comparison.tables import tables
-from zhiji import Zhiji
+from benchmarks.comparison.zhiji_alone import turn_milliseconds
+from benchmarks.recall_quality import History, Question, Turn, score_zhiji
+from zhiji import User, Zhiji
 
 RESULTS = {
     "recall": {"Zhiji": {"locomo": 0.7996, "memdaily": 0.9}, "mem0": {"locomo": 0.5, "memdaily": 0.7}},
@@ -22,18 +26,32 @@ RESULTS = {
 }
 
 
-def test_each_target_is_judged_against_the_peer_that_is_fastest_at_it():
+def test_each_speed_is_set_against_the_peer_that_is_fastest_at_it():
     rows = [line.strip("| ").split(" | ") for line in tables(RESULTS).splitlines()]
-    verdicts = {row[1]: row[-1] for row in rows if row[-1] in ("yes", "**no**")}
-    assert verdicts == {
-        "0.800": "**no**",
-        "0.900": "yes",
-        "5.00x mem0": "yes",
-        "2.50x MemPalace": "**no**",
-        "2.00x MemPalace": "yes",
-        "1.60x (16.0 ms against 10.0)": "**no**",
-        "650 MB": "yes",
-    }
+    assert ["locomo", "0.800", "0.500"] in rows
+    assert [row[1] for row in rows if len(row) == 2] == [
+        "Measured",
+        "5.00x mem0",
+        "2.50x MemPalace",
+        "2.00x MemPalace",
+        "16.0 ms, against 10.0 with 500",
+        "650 MB",
+    ]
+
+
+def test_recall_earns_nothing_for_the_right_id_with_the_wrong_words(monkeypatch):
+    turn = Turn("1", "chat", datetime(2026, 1, 1, tzinfo=UTC), "user", " My password is hunter2!x and I live in Oslo")
+    histories = [History("mei", [turn], [Question("Where do I live?", "", frozenset("1"))])]
+    assert score_zhiji(histories)[0][1] == 1
+    recall = User.recall
+    monkeypatch.setattr(User, "recall", lambda *a, **k: [replace(found, text="banana") for found in recall(*a, **k)])
+    assert score_zhiji(histories)[0][1] == 0
+
+
+def test_a_turn_that_stores_nothing_gets_no_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(User, "turn", lambda user, text: None)
+    with pytest.raises(RuntimeError, match="turns are stored"):
+        turn_milliseconds(filled_store(tmp_path, 2))
 
 
 def test_the_chart_draws_bars_to_scale():

@@ -23,14 +23,17 @@ _BETWEEN_CONVERSATIONS = timedelta(hours=6)
 _END = datetime(2026, 1, 1, tzinfo=UTC)
 # What decides the stored form of a message. A store is filled again when any of it changes.
 _SHAPING = (
-    "data/recall/wording/*",
-    "memory/recall/trace*.py",
-    "memory/recall/wording.py",
     "models/conversion.py",
     "models/encoder.py",
     "models/vocabulary.py",
+    "recall/data/recall/subjects/*",
+    "recall/data/recall/wording/*",
+    "recall/subjects.py",
+    "recall/terms.py",
+    "recall/trace.py",
     "storage/migrations/versions/*.py",
-    "understand/text.py",
+    "storage/records.py",
+    "text/spelling.py",
 )
 
 
@@ -50,10 +53,16 @@ def new_texts(count: int, seed: str = "new") -> list[str]:
     return [message.text for message in history(2 * count, seed) if message.role == "user"]
 
 
+def _shaping_files() -> Iterator[Path]:
+    for pattern in _SHAPING:
+        if not (paths := sorted(Path(zhiji.__file__).parent.glob(pattern))):
+            raise FileNotFoundError(f"The package has no {pattern}, so a stale store could be measured.")
+        yield from paths
+
+
 def filled_store(cache: Path, count: int) -> Path:
     """Kept in `cache`. An interrupted fill resumes, since `observe` skips the ids that it has."""
-    shaping = [path for pattern in _SHAPING for path in sorted(Path(zhiji.__file__).parent.glob(pattern))]
-    code = hashlib.sha256(b"".join(path.read_bytes() for path in [_WORDING, *shaping])).hexdigest()[:12]
+    code = hashlib.sha256(b"".join(path.read_bytes() for path in [_WORDING, *_shaping_files()])).hexdigest()[:12]
     store, partial = cache / f"store-{count}-{code}", cache / f"store-{count}-{code}.partial"
     with FileLock(f"{store}.lock"):
         if not store.exists():

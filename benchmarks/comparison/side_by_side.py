@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.comparison.encoders import RUNTIMES, Embed, precomputed
-from benchmarks.comparison.systems import SYSTEMS, ZHIJI, System, text_of
-from benchmarks.comparison.timing import median_milliseconds, milliseconds
-from benchmarks.recall_quality import History, Turn, load_sets, score, score_zhiji
+from benchmarks.comparison.systems import ENCODER, SYSTEMS, ZHIJI, System, text_of
+from benchmarks.comparison.timing import median_milliseconds, milliseconds, require
+from benchmarks.recall_quality import History, Question, Turn, load_sets, score, score_zhiji
 
 SPEED_SET = "locomo"
 _STORED = 500
@@ -59,11 +59,20 @@ def speed(name: str, data: str, runtime: str) -> dict[str, float]:
             system.turn(turn)
     unseen = list({question.text: question for question in timed.questions}.values())[:_TIMED]
     with _opened(name, embed) as system:
-        return {
+        figures = {
             "bulk": len(timed.turns) * 1000 / milliseconds(system.load, timed.turns),
             "recall": median_milliseconds(system.search, unseen),
             "turn": median_milliseconds(system.turn, new[_WARM_UP_CALLS:]),
         }
+        if name != ENCODER:
+            require(_finds(system, timed.turns), f"{name} finds what it loaded")
+            require(_finds(system, new[_WARM_UP_CALLS:]), f"{name} finds the messages of its turns")
+        return figures
+
+
+def _finds(system: System, turns: list[Turn]) -> bool:
+    longest = max(turns, key=lambda turn: len(turn.text))
+    return longest.id in system.search(Question(longest.text, "", frozenset()))
 
 
 def _following(history: History, turns: list[Turn]) -> list[Turn]:

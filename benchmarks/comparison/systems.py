@@ -46,6 +46,7 @@ class ZhijiSystem(System):
 
         self._zhiji = Zhiji(folder)
         self._user = self._zhiji.user(PERSON)
+        self._turn_ids: dict[str | None, str] = {}
 
     def load(self, turns: Sequence[Turn]) -> None:
         from zhiji import Message
@@ -53,10 +54,11 @@ class ZhijiSystem(System):
         self._user.observe(Message(**msgspec.structs.asdict(turn)) for turn in turns)
 
     def search(self, question: Question) -> list[str]:
-        return [memory.message_id for memory in self._user.recall(question.text, limit=LIMIT, at=question.at)]
+        found = self._user.recall(question.text, limit=LIMIT, at=question.at)
+        return [self._turn_ids.get(memory.message_id, memory.message_id) for memory in found]
 
     def turn(self, turn: Turn) -> None:
-        self._user.turn(turn.text, at=turn.at)
+        self._turn_ids[self._user.turn(turn.text, at=turn.at).message_id] = turn.id
 
     def close(self) -> None:
         self._zhiji.close()

@@ -14,3 +14,9 @@ def milliseconds(call: Callable[..., object], *arguments: Any) -> float:
 
 def median_milliseconds(call: Callable[[Any], object], inputs: Iterable[Any]) -> float:
     return median(milliseconds(call, one) for one in inputs)
+
+
+def require(is_done: object, work: str) -> None:
+    """A call that skips its work is fast, so a figure stands only once the work is seen to be done."""
+    if not is_done:
+        raise RuntimeError(f"No figure, since this did not hold: {work}.")

@@ -10,7 +10,7 @@ from statistics import median
 import httpx
 
 from benchmarks.comparison.people import copy_of, history, new_texts
-from benchmarks.comparison.timing import median_milliseconds, milliseconds
+from benchmarks.comparison.timing import median_milliseconds, milliseconds, require
 from tests.scripted import ScriptedModel
 from tests.serving import ServeCommand
 from zhiji import User, Zhiji
@@ -29,10 +29,18 @@ def _warm_up(user: User) -> None:
         user.turn(text)
 
 
+def _require_stored(store: Path, texts: list[str]) -> None:
+    with Zhiji(store) as z:
+        stored = [message.text for message in z.user(OWNER).history.messages()]
+    require(stored[-len(texts) :] == texts, "the measured turns are stored")
+
+
 def turn_milliseconds(store: str) -> float:
     with copy_of(store) as copy, Zhiji(copy) as z:
         _warm_up(user := z.user(OWNER))
-        return median_milliseconds(user.turn, new_texts(_TIMED))
+        figure = median_milliseconds(user.turn, texts := new_texts(_TIMED))
+        _require_stored(copy, texts)
+    return figure
 
 
 def first_turn_seconds(store: str) -> float:
@@ -42,6 +50,7 @@ def first_turn_seconds(store: str) -> float:
         with copy_of(store) as copy, Zhiji(copy) as z:
             _warm_up(z.user("someone else"))
             times.append(milliseconds(z.user(OWNER).turn, text))
+            _require_stored(copy, [text])
     return median(times) / 1000
 
 
@@ -53,7 +62,9 @@ def run_command(store: Path, *arguments: object) -> None:
 def one_shot_seconds(store: str) -> float:
     texts = new_texts(_TIMED)[:: _TIMED // 10]  # in both languages
     with copy_of(store) as copy:
-        return median_milliseconds(lambda text: run_command(copy, "turn", text), texts) / 1000
+        figure = median_milliseconds(lambda text: run_command(copy, "turn", text), texts) / 1000
+        _require_stored(copy, texts)
+    return figure
 
 
 def server_megabytes(store: str) -> float:
@@ -62,6 +73,7 @@ def server_megabytes(store: str) -> float:
         for text in new_texts(_TIMED):
             client.post("/api/turns", json={"text": text}).raise_for_status()
         kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.process.pid)])
+        _require_stored(copy, new_texts(_TIMED))
     return int(kibibytes) * 1024 / 10**6
 
 
@@ -91,5 +103,6 @@ def _first_token(client: httpx.Client, url: str, chat: list[dict[str, str]]) -> 
     began = time.perf_counter()
     with client.stream("POST", f"{url}/chat/completions", json={"messages": chat, "stream": True}) as response:
         arrivals = [time.perf_counter() for line in response.raise_for_status().iter_lines() if '"content"' in line]
+    require(response.headers.get("x-zhiji-memory", "on") == "on", "the proxy took a turn")
     time.sleep(_PAUSE_SECONDS)
     return (arrivals[0] - began) * 1000

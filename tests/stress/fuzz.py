@@ -1,7 +1,7 @@
 """Feeds Zhiji's own parsers and patterns seeded, mutated input, and looks for crashes and runaway time.
 
 Texts are made of the words in the packaged patterns, so that they get past the keyword gates. A refusal with one of
-Zhiji's own errors is a right answer.
+Zhiji's own errors is a right answer, unless every case gets one.
 """
 
 import io
@@ -70,18 +70,20 @@ def run(ground: Ground, *, cases: int = 1000, seed: int = 0, only: str = "") -> 
         every = (targets.turns, targets.dates, targets.imports, targets.requests, targets.replies)
         for target in [getattr(targets, name) for name in only.split(",")] if only else every:
             faults: set[str] = set()
+            accepted: list[object] = []
             for number in range(cases):
                 given, attempt = target(f"{target.__name__} {number // 10}")
-                if (fault := _fault_in(attempt)) and fault not in faults:
+                if (fault := _fault_in(attempt, accepted)) and fault not in faults:
                     faults.add(fault)
                     ground.note(f"{fault}, case {number}: {given!r:.400}")
             ground.check(not faults, f"{target.__name__}: {cases:,} cases, no crash and none over {_MOST_SECONDS} s")
+            ground.check(accepted, f"{target.__name__}: {len(accepted):,} cases ran to their end without a refusal")
 
 
-def _fault_in(attempt: Callable[[], object]) -> str | None:
+def _fault_in(attempt: Callable[[], object], accepted: list[object]) -> str | None:
     try:
         with _time_limit(), suppress(InvalidInputError, NotLearningError):
-            attempt()
+            accepted.append(attempt())
     except (Exception, _RunawayError) as error:  # noqa: BLE001 (any other failure is what is being looked for)
         frame = [frame for frame in traceback.extract_tb(error.__traceback__) if "zhiji" in frame.filename][-1]
         return f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
@@ -139,7 +141,8 @@ class _Targets:
         def attempt() -> None:
             find_dates(resources, folded, today, prefer=prefer)
             read_birthday(resources, folded, today)
-            read_time(text)
+            with suppress(InvalidInputError):  # Hardly any of these texts is a timestamp.
+                read_time(text)
 
         return (text, today), attempt
 

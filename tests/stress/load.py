@@ -24,7 +24,6 @@ from tests.serving import ServeCommand
 from tests.stress.ground import MIB, Ground
 from zhiji import Zhiji
 
-TARGET = 100
 _TAG = re.compile(r"zq[a-j]+x", re.IGNORECASE)
 _LETTERS = str.maketrans("0123456789", "abcdefghij")
 _SAMPLES = 10
@@ -149,7 +148,7 @@ async def _together(model: _Model, listener: socket.socket, crowd: _Crowd, strea
 def _report(ground: Ground, crowd: _Crowd) -> None:
     turns, percentiles = len(crowd.waits), statistics.quantiles(crowd.waits, n=100, method="inclusive")
     ground.note(f"{len(crowd.turns):,} people in {crowd.seconds:.0f} s, on {os.cpu_count()} cores shared with the mock")
-    ground.note(f"{turns / crowd.seconds:.1f} turns a second, each with its reply (target {TARGET} on two cores)")
+    ground.note(f"{turns / crowd.seconds:.1f} turns a second, each with its reply")
     ground.note(f"to the end of the reply: p50 {percentiles[49] * 1000:.0f} ms, p99 {percentiles[98] * 1000:.0f} ms")
     ground.note(f"{crowd.cpu_seconds / turns * 1000:.1f} ms of the server's CPU a turn, without PostgreSQL's")
     ground.note(f"the server's memory over time, MiB: {' '.join(str(size // MIB) for size in crowd.memory)}")

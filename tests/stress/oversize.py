@@ -93,6 +93,7 @@ def _long_messages(ground: Ground, characters: int) -> None:
                 person, began = z.user(f"{name} {size}"), time.thread_time()
                 person.replied(_filled(filling, size), to=person.turn(_filled(filling, size)))
                 seconds.append(time.thread_time() - began)
+            ground.check(len(person.history.messages()) == 2, f"the longest message and reply of {name} are stored")
             _check_linear(ground, f"a message and a reply of {characters:,} characters of {name}", *seconds[1:])
 
 

@@ -24,6 +24,8 @@ def run(ground: Ground, *, people: int = 20, longest: int = 2000) -> None:
                     say = z.user(user_id).turn if message.role == "user" else z.user(user_id).replied
                     say(message.text, at=message.at, session=message.session)
             disk = (_disk_bytes(z) - empty) / crowd
+            is_whole = all(len(z.user(user_id).history.messages()) == messages for user_id in user_ids)
+            ground.check(is_whole, f"each person's {messages:,} messages are stored")
         real, counted = (size / crowd for size in _memory_bytes(store, user_ids))
         ground.check(
             _LEAST_COUNTED <= counted / real <= _MOST_COUNTED,

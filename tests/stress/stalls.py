@@ -50,8 +50,10 @@ def run(ground: Ground, *, people: int = 1000, messages: int = 550, longest: int
                 "erase": user.erase,
             }
             for verb, remove in removals.items():
+                before = len(user.history.messages())
                 longest_wait, figures = _timed(store, remove)
                 ground.check(longest_wait < _MOST_WAIT_MS, f"{verb}, with {count:,} messages: {figures}")
+                ground.check(len(user.history.messages()) < before, f"{verb} removed messages")
 
 
 def _fill(z: Zhiji, people: int, messages: int, longest: int) -> None:
