@@ -37,6 +37,6 @@ class Resources:
             raise InvalidInputError(f"Cannot use the data file {path}: {error}") from error
 
     def load_all(self, folder: str, shape: type[T]) -> dict[str, T]:
-        """Reads every TOML file of a folder, by stem, so that adding a language or a rule is adding a file."""
+        """Reads every TOML file of a folder, by stem."""
         stems = {path.stem for root in self.folders for path in (root / folder).glob("*.toml")}
         return {stem: self.load(f"{folder}/{stem}.toml", shape) for stem in sorted(stems)}

@@ -36,9 +36,17 @@ _PAGE_BYTES = 4096
 _PIECE_BYTES = 32
 _PACKED_ROW = re.compile(rb"\x93[\xa4-\xbf][a-z_]{4}")  # MessagePack: a list of three that begins with a kind
 _SECRET = "gooseberries"
+
+
+def _forget_by_speech(user: User) -> None:
+    user.turn(f"Forget everything about {_SECRET}")
+    user.replied("Shall I erase it?")
+    user.turn("yes")
+
+
 _REMOVALS: dict[str, Callable[[User], object]] = {
     "forget": lambda user: user.forget(_SECRET),
-    "a spoken request to forget": lambda user: user.turn(f"Forget everything about {_SECRET}"),
+    "a spoken request to forget": _forget_by_speech,
     "erase": lambda user: user.erase(),
 }
 

@@ -1,1 +1,1 @@
-"""Finds the messages and facts that bear on a query. `searching.py` is the way in."""
+"""Finds the messages and facts that bear on a query. `search.py` is the way in."""

@@ -24,7 +24,7 @@ _READ_CHARACTERS = 2000  # Wording and dates are read from the start of a long t
 
 
 class Mark(IntFlag):
-    """What kind of text it is. A trace holds the first five; the index adds the rest from the episode."""
+    """What kind of text it is. A trace holds the first five; the index adds the rest from the message."""
 
     ABOUT_SELF = auto()
     STANCE = auto()
