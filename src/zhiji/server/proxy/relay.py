@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import re
 import time
-from contextlib import suppress
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
@@ -15,12 +15,12 @@ from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
 from zhiji.models.chat import ChatModel
+from zhiji.models.sse import DONE, LineBuffer, field_of
 from zhiji.server.pending import Pending
 from zhiji.server.proxy.briefer import MEMORY_HEADER, OpenTurn
 from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
 
 _PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")
-_DONE = re.compile(rb"^data: ?\[DONE\]", re.MULTILINE)
 _DRAIN_SECONDS = 1
 
 
@@ -45,6 +45,11 @@ def _completion(text: str, *, is_stream: bool) -> bytes:
     choice = {"index": 0, part: {"role": "assistant", "content": text}, "finish_reason": "stop"}
     body = encode({"id": "zhiji", "object": kind, "created": int(time.time()), "model": "zhiji", "choices": [choice]})
     return b"data: %b\n\ndata: [DONE]\n\n" % body if is_stream else body
+
+
+def fixed_response(text: str, *, is_stream: bool) -> Response:
+    media_type = "text/event-stream" if is_stream else "application/json"
+    return Response(_completion(text, is_stream=is_stream), media_type=media_type)
 
 
 async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
@@ -89,9 +94,8 @@ class Relay(Response):
             whole = unreachable(error)
         if self._outgoing.lifeline and whole.status_code >= HTTPStatus.BAD_REQUEST:
             is_stream = bool(self._outgoing.body.get("stream"))
-            content = _completion(self._outgoing.lifeline, is_stream=is_stream)
-            await self._remember(content, is_stream=is_stream)
-            whole = Response(content, media_type="text/event-stream" if is_stream else "application/json")
+            whole = fixed_response(self._outgoing.lifeline, is_stream=is_stream)
+            await self._remember(bytes(whole.body), is_stream=is_stream)
         whole.raw_headers += self._own_headers
         await whole(scope, receive, send)
 
@@ -108,35 +112,52 @@ class Relay(Response):
         """Whole lines go out as they come. Only the closing `[DONE]` can wait for memory."""
         headers = [*_passed_headers(response), *self._own_headers, (b"x-accel-buffering", b"no")]
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        # An ending of our own starts with a blank line, which closes any event left open.
+        lifeline = self._outgoing.lifeline
+        rescue = lifeline and b"\n" + _completion(f"\n\n{lifeline}", is_stream=True)
         sent, held = bytearray(), bytearray()
         try:
-            async for chunk in response.content.iter_any():
-                held += chunk
-                if b"\n" not in chunk:  # A line can hold a whole image, so it is searched only once it ends.
-                    continue
-                done = _DONE.search(held)
-                end = done.start() if done else held.rfind(b"\n") + 1
-                ready, held = bytes(held[:end]), held[end:]
-                sent += ready
-                await send({"type": "http.response.body", "body": ready, "more_body": True})
-                if done and held.endswith((b"\n\n", b"\r\n\r\n")):
-                    break
+            async with aclosing(_batches(response)) as batches:
+                async for lines in batches:
+                    start = len(sent)
+                    for line in lines:
+                        if rescue and not held and _is_error(line):
+                            held += rescue
+                            break
+                        (held if held or field_of(line) == DONE else sent).extend(line)
+                    await send({"type": "http.response.body", "body": bytes(sent[start:]), "more_body": True})
+                    if held.endswith((b"\n\n", b"\r\n\r\n")):
+                        break
         except UNREACHABLE as error:
-            if not _DONE.match(held):
-                held[:] = b"\n" + self._ending_after(error)
+            if not held:
+                held += rescue or b"\ndata: %b\n\n" % bytes(unreachable(error).body)
         await self._remember(bytes(sent + held), is_stream=True)
         await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
         await send({"type": "http.response.body", "body": b""})
 
-    def _ending_after(self, error: Exception) -> bytes:
-        if lifeline := self._outgoing.lifeline:
-            return _completion(f"\n\n{lifeline}", is_stream=True)
-        return b"data: %b\n\n" % bytes(unreachable(error).body)
-
     async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
         if turn := self._outgoing.turn:
             await self._pending.store(turn.user.id, partial(turn.close, raw, is_stream))
+
+
+async def _batches(response: aiohttp.ClientResponse) -> AsyncGenerator[list[bytes], None]:
+    """The lines that each chunk completes. Half a line is lost with the connection, unless it ends the reply."""
+    buffer = LineBuffer()
+    try:
+        async for chunk in response.content.iter_any():
+            if lines := buffer.feed(chunk):
+                yield lines
+    except UNREACHABLE:
+        yield [line for line in buffer.flush() if field_of(line) == DONE]
+        raise
+    yield buffer.flush()
+
+
+def _is_error(line: bytes) -> bool:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return field_of(line, b"event") == b"error" or bool(json.loads(field_of(line)).get("error"))
+    return False
 
 
 async def _drain(response: aiohttp.ClientResponse) -> None:
