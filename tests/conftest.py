@@ -1,12 +1,16 @@
 import os
+from dataclasses import replace
 
 import pytest
 from hypothesis import settings
 
 from postgres import Postgres, find_programs
 from scripted import ScriptedModel
+from talking import START
 from zhiji import Zhiji
 from zhiji.models.encoder import load_encoder
+from zhiji.reader.claims import Claim
+from zhiji.reader.reading import Reader
 from zhiji.resources import Resources
 from zhiji.settings import load_settings
 
@@ -88,3 +92,17 @@ def model():
     scripted = ScriptedModel()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def misread(monkeypatch):
+    """Takes a turn in which the reader finds these claims, whatever the text says."""
+
+    def say(user, text, *claims, at=START):
+        read = Reader.read
+        wrong = [Claim(name, value, text, 0.9, about=next(iter(about), None)) for name, value, *about in claims]
+        with monkeypatch.context() as patch:
+            patch.setattr(Reader, "read", lambda *given: replace(read(*given), claims=wrong))
+            return user.turn(text, at=at)
+
+    return say

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from talking import START, Reply, believed, later, sections, stored, talk
 from zhiji import Message, Mood, Request, Zhiji, with_brief
-from zhiji.brief.layout import estimate_tokens
 from zhiji.errors import ChatModelError, InvalidInputError, TooLargeError
+from zhiji.text.spelling import estimate_tokens
 from zhiji.types import Emotion, Valence
 
 pytestmark = pytest.mark.both_databases

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from zhiji.messages.second_reading import SecondReading
 from zhiji.models.connection import ChatModels
 from zhiji.privacy.masker import Masker
 from zhiji.reader.passage import Context
@@ -33,6 +34,9 @@ class Parts:
 
     def account(self, user_id: str) -> Account:
         return Account(self.store, self.settings, self.resources, user_id)
+
+    def second_reading(self, user_id: str) -> SecondReading:
+        return SecondReading(self.account(user_id), self.indexer, self.reader, self.templates, self.errands)
 
     def warm_up(self) -> None:
         """Reads a few samples without storing anything."""

@@ -14,7 +14,7 @@ from zhiji.checkins.responses import listen
 from zhiji.facts.intake import context_of, preference_changes
 from zhiji.facts.reply_preferences import current_preferences
 from zhiji.interests.feeds import refresh_feeds, stale_feeds
-from zhiji.messages.second_reading import deepen, has_batch
+from zhiji.messages.second_reading import has_batch
 from zhiji.messages.transcript import remember
 from zhiji.messages.turns import basis_of, edited_turn, is_forgotten_request, record_turn, repeated_turn, session_at
 from zhiji.mood.risk import note_risk
@@ -174,4 +174,5 @@ def _run_errands(parts: Parts, user_id: str, *, deepening: bool) -> None:
 
 
 def read_again(parts: Parts, user_id: str, at: datetime | None = None) -> None:
-    deepen(parts.account(user_id), parts.indexer, parts.templates, parts.models, parts.errands, at)
+    if model := parts.models.hidden():
+        parts.second_reading(user_id).recent(model, at)

@@ -234,6 +234,15 @@ class Observed:
 
 
 @dataclass(frozen=True, slots=True)
+class Reread:
+    """What `reread` did: how many messages it read, and how many facts it added and removed."""
+
+    messages: int = 0
+    added: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Match:
     """One thing that forgetting found: a "fact", "message", "person" or "other". `hidden` text is for no model."""
 

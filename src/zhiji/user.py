@@ -27,6 +27,7 @@ from zhiji.reader.preferences import parse_preference
 from zhiji.recall.calls import Filters, recall
 from zhiji.recall.indexer import Progress
 from zhiji.reply import record_reply
+from zhiji.reread import reread
 from zhiji.storage.fact_index import current_facts, last_active, public_fact
 from zhiji.text.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
 from zhiji.transfer.calls import Transfer
@@ -44,6 +45,7 @@ from zhiji.types import (
     Mood,
     Observed,
     Request,
+    Reread,
     RuleOutcome,
 )
 
@@ -228,6 +230,17 @@ class User(PrivacyCalls):
     def deepen(self, *, at: datetime | None = None) -> None:
         """Runs the chat model's pass over recent messages now, instead of in the background."""
         read_again(self._parts, self.id, checked_time(at))
+
+    def reread(self, *, with_model: bool = False, progress: Progress | None = None) -> Reread:
+        """Reads every stored message again. What the person added, confirmed, rejected or hid stays as it is.
+
+        `with_model` then sends the chat model every message that it has not read. See `reread_tokens` first.
+        """
+        return reread(self._parts, self._account, progress, with_model=with_model)
+
+    def reread_tokens(self) -> int:
+        """About how many tokens `reread(with_model=True)` would cost. It sends nothing."""
+        return self._parts.second_reading(self.id).history_tokens()
 
     def reindex(self, progress: Progress | None = None) -> None:
         """Finishes queued encoding now, as after a change of recall encoder, instead of in the background."""

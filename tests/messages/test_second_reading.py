@@ -1,11 +1,14 @@
 import json
+import re
 import threading
+from functools import partial
 
 import pytest
 
 from serving import wait_for
-from talking import START, Reply, fact_about, later, talk
+from talking import START, Reply, believed, fact_about, later, talk
 from zhiji import Zhiji
+from zhiji.reader.claims import Mention
 
 MISSED = "Sourdough starter, year nine"
 CHAT = [
@@ -22,7 +25,7 @@ def answer(*facts, summary="They talked about bread."):
 
 @pytest.fixture
 def connected(store, model):
-    return lambda: Zhiji(store, upstream=model.url, model="large", small_model="small", focus="never")
+    return partial(Zhiji, store, upstream=model.url, model="large", small_model="small", focus="never")
 
 
 def test_only_the_persons_own_words_are_taken_and_the_queue_survives_a_restart(connected, model):
@@ -104,3 +107,73 @@ def test_a_slow_model_delays_no_turn_and_cannot_undo_a_forgetting(connected, mod
         wait_for(lambda: len(model.requests) > 1)
     with connected() as z:
         assert "sourdough" not in json.dumps(z.user("mei").export()).lower()
+
+
+@pytest.fixture
+def mended(connected, model):
+    """A person, and a call that has the model propose changes. It names things by words from the lines it is shown."""
+
+    def mend(*changes):
+        def reply(body):
+            def number(words):
+                return int(re.search(rf"^(\d+)\. .*{words}$", body["messages"][-1]["content"], re.MULTILINE)[1])
+
+            return answer(*(one | {key: number(one[key]) for key in {"number", "into"} & set(one)} for one in changes))
+
+        model.reply = reply
+        mei.deepen(at=later(days=9))
+
+    with connected(deepen=False) as z:
+        yield (mei := z.user("mei")), mend
+
+
+def test_the_model_corrects_a_misreading_and_drops_what_was_never_said(mended, misread):
+    mei, mend = mended
+    misread(mei, "the nephew cant have peanuts", ("allergy", "peanuts"))
+    misread(mei, "moving the files to Dropbox", ("home", "Dropbox"))
+    mend(
+        {"action": "correct", "number": "peanuts", "about": "nephew", "quote": "nephew cant have peanuts"},
+        {"action": "correct", "number": "Dropbox", "quote": "moving the files"},
+    )
+    assert [(fact.subject, fact.attribute, fact.value) for fact in mei.facts()] == [("nephew", "allergy", "peanuts")]
+
+
+def test_the_model_ends_a_fact_but_only_doubts_an_allergy_and_needs_a_true_quote(mended, misread):
+    mei, mend = mended
+    misread(mei, "Vespa, Oslo, no eggs", ("vehicle", "Vespa"), ("home", "Oslo"), ("allergy", "eggs"))
+    misread(mei, "scooter's gone, and eggs are fine now", at=later(minutes=5))
+    mend(
+        {"action": "end", "number": "Vespa", "quote": "scooter's gone"},
+        {"action": "end", "number": "eggs", "quote": "eggs are fine now"},
+        {"action": "end", "number": "Oslo", "quote": "I left Oslo"},
+    )
+    assert {(fact.value, fact.needs_confirmation) for fact in mei.facts()} == {("Oslo", False), ("eggs", True)}
+
+
+def test_the_model_cannot_touch_what_the_person_vouched_for(mended, misread):
+    mei, mend = mended
+    misread(mei, "riding the Vespa in Oslo", ("vehicle", "Vespa"))
+    mei.profile.confirm(fact_about(mei, "Vespa").id)
+    mei.profile.set("home", "Bergen", at=START)
+    mend(
+        {"action": "end", "number": "Vespa", "quote": "riding the Vespa"},
+        {"action": "correct", "number": "Bergen", "value": "Oslo", "quote": "in Oslo"},
+        {"attribute": "home", "value": "Oslo", "quote": "in Oslo"},
+    )
+    assert (believed(mei, "vehicle"), believed(mei, "home")) == (["Vespa"], ["Bergen"])
+
+
+def test_the_model_merges_facts_and_people_and_a_nickname_then_finds_the_one_person(mended, misread):
+    mei, mend = mended
+    misread(mei, "Joanna nurses, I jog", ("job", "nurse", Mention("sister", "Joanna")), ("habit", "jog"))
+    misread(mei, "Jojo, that is Joanna, is 30. I run", ("age", "30", Mention(name="Jojo")), ("habit", "run"))
+    misread(mei, "Tom knows Joanna", ("age", "50", Mention("boss", "Tom")))
+    mend(
+        {"action": "merge", "number": "Jojo", "into": "sister Joanna", "quote": "Jojo, that is Joanna"},
+        {"action": "merge", "number": "Tom", "into": "sister Joanna", "quote": "Tom knows Joanna"},
+        {"action": "merge", "number": "jog", "into": "run", "quote": "I run"},
+    )
+    misread(mei, "Jojo is in Hull", ("home", "Hull", Mention(name="Jojo")))
+    assert {person.name for person in mei.people.all()} == {"Joanna", "Tom"}
+    assert {fact.value for fact in mei.facts() if fact.subject == "Joanna"} == {"nurse", "30", "Jojo", "Hull"}
+    assert [(fact.value, fact.times_said) for fact in mei.facts() if fact.attribute == "habit"] == [("run", 2)]

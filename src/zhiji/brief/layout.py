@@ -1,23 +1,16 @@
 """Words the planned cues within the budget, and puts the brief into a request."""
 
-import re
 from collections.abc import Sequence
 
 from zhiji.brief.cues import Cue, Macros
 from zhiji.models.chat import ChatMessage
+from zhiji.text.spelling import estimate_tokens
 from zhiji.text.templates import as_line
 from zhiji.types import BriefPart
 
 OPEN, CLOSE = "<zhiji-brief>", "</zhiji-brief>"
-_WIDE = re.compile("[\u2e80-\U0010ffff]")
 _LAYOUT_TOKENS = 40
 _LINE_TOKENS = 2
-
-
-def estimate_tokens(text: str) -> int:
-    """About one token for each Chinese character, and one for every four others."""
-    wide = len(_WIDE.findall(text))
-    return wide + (len(text) - wide + 3) // 4
 
 
 def render(macros: Macros, cues: Sequence[Cue], budget: int) -> tuple[str, tuple[BriefPart, ...]]:

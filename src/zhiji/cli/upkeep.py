@@ -1,4 +1,4 @@
-"""`zhiji doctor` and `reindex`."""
+"""`zhiji doctor`, `reindex` and `reread`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zhiji.cli.options import Json, Store, open_store
+from zhiji.cli.options import Json, Store, Yes, confirm, open_store
 from zhiji.cli.output import progress_bar, report, table
 from zhiji.errors import ZhijiError
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from zhiji import Zhiji
 
 app = typer.Typer()
+
+OneOrAll = Annotated[str | None, typer.Option("--user", "-u", help="One person; everyone by default.")]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def doctor(store: Store = None, as_json: Json = False) -> None:
 
 @app.command()
 def reindex(
-    user: Annotated[str | None, typer.Option("--user", "-u", help="One person; everyone by default.")] = None,
+    user: OneOrAll = None,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
@@ -49,6 +51,31 @@ def reindex(
             with progress_bar(f"Person {number} of {len(user_ids)}") as progress:
                 z.user(user_id).reindex(progress)
     report({"people": len(user_ids)}, f"People whose index is now up to date: {len(user_ids)}.", as_json)
+
+
+@app.command()
+def reread(
+    user: OneOrAll = None,
+    with_model: Annotated[bool, typer.Option("--with-model", help="Also have the chat model read them.")] = False,
+    yes: Yes = False,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Read stored messages again, to drop wrong facts and find missed ones.
+
+    What a person added, confirmed, rejected or hid stays. Those who have paused learning are left out.
+    """
+    with open_store(store) as z:
+        users = [z.user(user)] if user else [one for one in map(z.user, z.users()) if one.standing().learning]
+        if with_model:
+            confirm(f"Send about {sum(one.reread_tokens() for one in users):,} tokens to the chat model?", yes)
+        results = []
+        for number, one in enumerate(users, 1):
+            with progress_bar(f"Person {number} of {len(users)}") as progress:
+                results.append(one.reread(with_model=with_model, progress=progress))
+    totals = {name: sum(getattr(one, name) for one in results) for name in ("messages", "added", "removed")}
+    words = "Messages read: {messages}. Facts added: {added}. Facts removed: {removed}.".format(**totals)
+    report({"people": len(users), **totals}, words, as_json)
 
 
 def _checks(store: str | None) -> Iterator[Check]:

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from zhiji.reader.claims import SURE
 from zhiji.storage.fact_history import end_fact
 from zhiji.storage.fact_index import FactIndex
-from zhiji.storage.records import Before, StoredFact
+from zhiji.storage.records import Before, Statement, StoredFact
 from zhiji.storage.shard import Shard
 from zhiji.text.attributes import Attribute
 from zhiji.text.spelling import mentions
 from zhiji.text.zones import is_misdated
 from zhiji.types import USABLE_CONFIDENCE, Source
 
-_DOUBTFUL = 0.6
+DOUBTFUL = 0.6
 _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
 _KEPT_STATEMENTS = 50
 _AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
@@ -44,9 +44,9 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
         return None
     is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
     if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
-        new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
+        new = replace(new, confidence=min(new.confidence, DOUBTFUL))
     if twin is None and any(_outweighs(rival, new, attribute) for rival in believed):
-        new = replace(new, confidence=min(new.confidence, _DOUBTFUL))
+        new = replace(new, confidence=min(new.confidence, DOUBTFUL))
     fact = shard.put(_strengthened(twin, new, same or twin) if twin else new)
     if fact.confidence >= USABLE_CONFIDENCE:
         for rival in rivals:
@@ -148,8 +148,8 @@ def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> Store
         # A joke told twice is still a joke.
         if max(old.confidence, new.confidence) < USABLE_CONFIDENCE:
             confidence = min(confidence, USABLE_CONFIDENCE - 0.01)
-    known, stood = {replace(said, before=None) for said in old.statements}, Before(before.value, before.confidence)
-    added = [replace(said, before=stood) for said in new.statements if replace(said, before=None) not in known]
+    known, stood = set(map(_occasion, old.statements)), Before(before.value, before.confidence)
+    added = [replace(said, before=stood) for said in new.statements if _occasion(said) not in known]
     statements = sorted((*old.statements, *added), key=lambda said: said.at)
     return replace(
         new if statements[-1] in added else old,
@@ -160,3 +160,8 @@ def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> Store
         source=max(old.source, new.source, key=_AUTHORITY.index),
         confidence=round(confidence, 3),
     )
+
+
+def _occasion(said: Statement) -> object:
+    """A message counts once, however often it is read."""
+    return said.message_id or (said.quote, said.at)

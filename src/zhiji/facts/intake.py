@@ -22,7 +22,7 @@ from zhiji.storage.account import Account
 from zhiji.storage.fact_index import FactIndex, zone_of
 from zhiji.storage.records import Statement, StoredFact, StoredMessage, StoredPerson
 from zhiji.storage.shard import Shard, new_id
-from zhiji.storage.timeline import Timeline
+from zhiji.storage.timeline import Timeline, time_order
 from zhiji.text.attributes import attribute_of, relationships
 from zhiji.text.dates import read_birthday
 from zhiji.text.spelling import comparable, fold, mentions
@@ -33,9 +33,14 @@ _RECENT_MESSAGES = 6
 _SCANNED_CHARACTERS = 600
 
 
-def context_of(account: Account, shard: Shard, at: datetime, session: str | None = None) -> Context:
-    """With no `session`, the text stands alone."""
-    recent = list(islice(shard.view(Timeline).before(at, session), _RECENT_MESSAGES)) if session else []
+def context_of(
+    account: Account, shard: Shard, at: datetime, session: str | None = None, before: StoredMessage | None = None
+) -> Context:
+    """With no `session`, the text stands alone. `before` is the message itself, where it is stored already."""
+    earlier = (
+        one for one in shard.view(Timeline).before(at, session) if not before or time_order(one) < time_order(before)
+    )
+    recent = list(islice(earlier, _RECENT_MESSAGES)) if session else []
     own = [message for message in recent if message.role == Role.USER]
     return Context(
         at=at,

@@ -1,51 +1,45 @@
-"""With a chat model, a background pass over several messages proposes missed facts and writes the summary."""
+"""With a chat model, a background pass over several messages mends what was read from them and writes the summary."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from itertools import islice
 
-from zhiji.errors import InvalidInputError
-from zhiji.facts.intake import learn, typed_value
+from zhiji.messages.proposals import Change, Known, Proposal, own_quote
+from zhiji.messages.speakers import other_speaker
 from zhiji.messages.summaries import put_summary
-from zhiji.models.connection import ChatModels
-from zhiji.privacy.covers import shown
-from zhiji.privacy.tombstones import is_refused
-from zhiji.reader.claims import Claim, Mention
-from zhiji.reader.passage import Passage
-from zhiji.recall.indexer import Indexer
-from zhiji.resources import Resources
+from zhiji.models.chat import ChatModel
+from zhiji.privacy.covers import shown_fact, shown_label
+from zhiji.reader.passage import Context
+from zhiji.reader.reading import Reader, Reading
+from zhiji.recall.indexer import Indexer, Progress
 from zhiji.storage.account import Account
 from zhiji.storage.background import Background
-from zhiji.storage.fact_index import last_active
-from zhiji.storage.records import WITHHELD, Statement, StoredFact, StoredMessage, Summary, Turn
+from zhiji.storage.fact_index import current_facts, last_active
+from zhiji.storage.records import StoredFact, StoredMessage, StoredPerson, Summary, Turn
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, time_order
-from zhiji.text.attributes import attributes, relationship_named
-from zhiji.text.spelling import Span, excerpt, fold
+from zhiji.text.attributes import attributes
+from zhiji.text.spelling import estimate_tokens, excerpt, fold, language_of
 from zhiji.text.templates import Templates, as_line
-from zhiji.types import Role
+from zhiji.types import Source
 
 _WORTH_A_CALL = 6
 _MOST_MESSAGES = 12
+_MOST_FACTS, _MOST_PEOPLE = 40, 20
 _MESSAGE_CHARACTERS = 1200
 _SUMMARY_CHARACTERS = 400
-_QUOTE_CHARACTERS = 300
+_VALUE_CHARACTERS = 80
+_ANSWER_TOKENS = 250
 _MOST_PROPOSALS = 30
-_CONFIDENCE = 0.8
 _ATTEMPTS = 2
 _DEADLINE_SECONDS = 90
 
 
 @dataclass(frozen=True)
-class _Proposal:
-    quote: str = ""
-    attribute: str = "note"
-    value: str | None = None
-    about: str | None = None
-
-
-@dataclass(frozen=True)
 class _Answer:
-    facts: list[_Proposal]
+    facts: list[Proposal]
     summary: str | None = None
 
 
@@ -53,46 +47,125 @@ class _Answer:
 class _Batch:
     own: list[StoredMessage]
     shown: list[StoredMessage]  # with the assistant's messages between them
-    known: list[str]
-    summary: str | None
+    known: list[Known]
+    prompt: str
 
 
 def has_batch(shard: Shard) -> bool:
     return bool(_ready(shard, last_active(shard)))
 
 
-def deepen(
-    account: Account,
-    indexer: Indexer,
-    templates: Templates,
-    models: ChatModels,
-    errands: Background,
-    at: datetime | None = None,
-) -> None:
-    """The queue is the kept turns that it has not done. If the model cannot be reached, they stay as they are."""
-    model = models.hidden()
-    while model and not errands.closing:
-        with account.read() as shard:
-            batch = _next_batch(shard, at or last_active(shard)) if account.is_learning(shard) else None
-        if batch is None:
-            return
-        passages = indexer.read([message.visible for message in batch.own])
-        answer = model.ask_json(
-            _prompt(account.resources, templates, batch, passages), _Answer, deadline=_DEADLINE_SECONDS
-        )
-        if errands.closing:
-            return
-        with account.write() as shard:
+@dataclass(frozen=True)
+class SecondReading:
+    """If the model cannot be reached, what it has not read stays queued."""
+
+    account: Account
+    indexer: Indexer
+    reader: Reader
+    templates: Templates
+    errands: Background
+
+    def recent(self, model: ChatModel, at: datetime | None = None) -> None:
+        """The queue is the kept turns that it has not done."""
+        while self._step(model, lambda shard: _ready(shard, at or last_active(shard))):
+            pass
+
+    def history(self, model: ChatModel, progress: Progress | None = None) -> None:
+        """Every message that it has not read yet, however old."""
+        with self.account.read() as shard:
+            batches = list(self._unread(shard))
+        for done, batch in enumerate(batches, 1):
+            self._step(model, partial(_still_there, batch))
+            if progress:
+                progress(done, len(batches))
+
+    def history_tokens(self) -> int:
+        """About how many `history` would send and get back."""
+        with self.account.read() as shard:
+            return sum(estimate_tokens(self._batch(shard, own).prompt) + _ANSWER_TOKENS for own in self._unread(shard))
+
+    def _unread(self, shard: Shard) -> Iterator[list[StoredMessage]]:
+        for messages in shard.view(Timeline).sessions.values():
+            own = (
+                one
+                for one in messages
+                if not (one.is_assistant or one.is_deepened or other_speaker(shard, self.account.user_id, one.name))
+            )
+            while batch := list(islice(own, _MOST_MESSAGES)):
+                yield batch
+
+    def _step(self, model: ChatModel, pick: Callable[[Shard], list[StoredMessage]]) -> bool:
+        with self.account.read() as shard:
+            own = pick(shard) if self.account.is_learning(shard) and not self.errands.closing else []
+            if not own:
+                return False
+            batch = self._batch(shard, own)
+        answer = model.ask_json(batch.prompt, _Answer, deadline=_DEADLINE_SECONDS)
+        if self.errands.closing:
+            return False
+        passages = self.indexer.read([message.visible for message in own])
+        readings = [self.reader.read(passage, Context(one.at)) for one, passage in zip(own, passages, strict=True)]
+        with self.account.write() as shard:
             # Something may have been hidden or forgotten while the model was thinking.
-            is_stale = any(_visible_now(shard, message) != message.visible for message in batch.shown)
-            if answer and not is_stale and account.is_learning(shard):
-                _apply(account.resources, shard, batch, passages, answer)
-            _advance(shard, batch, is_done=answer is not None and not is_stale)
+            is_done = answer is not None and all(_is_unchanged(shard, message) for message in batch.shown)
+            if answer and is_done and self.account.is_learning(shard):
+                self._apply(shard, batch, readings, answer)
+            _advance(shard, own, is_done=is_done)
+        return True
+
+    def _batch(self, shard: Shard, own: list[StoredMessage]) -> _Batch:
+        shown = list(dict.fromkeys(one for said in own for one in (said, *shard.view(Timeline).replies_to(said)[:1])))
+        lines = [(not one.is_assistant, as_line(excerpt(one.visible, _MESSAGE_CHARACTERS))) for one in shown]
+        language = language_of(fold(max((text for is_user, text in lines if is_user), key=len))) or "en"
+        known = self._known(shard, own, fold("\n".join(text for _, text in lines)))
+        summary = shard.table(Summary).get(shard.fingerprint(own[0].session))
+        prompt = self.templates.macros("deepen", language).prompt(
+            messages=lines,
+            known=[as_line(f"{number}. {self._line(shard, one, language)}") for number, one in enumerate(known, 1)],
+            summary=summary and as_line(summary.text),
+            attributes=list(attributes(self.account.resources)),
+        )
+        return _Batch(own, shown, known, str(prompt))
+
+    def _known(self, shard: Shard, own: list[StoredMessage], folded: str) -> list[Known]:
+        """First what these messages taught or speak of, and then the latest."""
+        ids, resources = {message.id for message in own}, self.account.resources
+
+        def closeness(fact: StoredFact) -> tuple[bool, bool, datetime]:
+            return any(said.message_id in ids for said in fact.statements), fact.key in folded, fact.said.at
+
+        current = current_facts(resources, shard, own[0].at)
+        facts = sorted((one for one in current if not one.private and one.source != Source.INFERRED), key=closeness)
+        people = [one for one in shard.table(StoredPerson) if one.name or shown_label(resources, shard, one, "en")]
+        people.sort(key=lambda person: (fold(person.name or "") in folded, person.importance))
+        return [*people[-_MOST_PEOPLE:], *facts[-_MOST_FACTS:]]
+
+    def _line(self, shard: Shard, known: Known, language: str) -> str:
+        resources = self.account.resources
+        if isinstance(known, StoredPerson):
+            return " ".join(filter(None, [shown_label(resources, shard, known, language), known.name]))
+        fact = shown_fact(resources, shard, known)
+        return f"{fact.subject}, {fact.attribute}: {excerpt(fact.value, _VALUE_CHARACTERS)}"
+
+    def _apply(self, shard: Shard, batch: _Batch, readings: list[Reading], answer: _Answer) -> None:
+        for proposal in answer.facts[:_MOST_PROPOSALS]:
+            for message, reading in zip(batch.own, readings, strict=True):
+                if quote := own_quote(proposal, reading):
+                    Change(self.account.resources, shard, batch.known, proposal, quote, message, reading).make()
+                    break
+        for message in batch.own:
+            shard.update(shard.table(StoredMessage)[message.id], is_deepened=True)
+        if summary := excerpt(answer.summary or "", _SUMMARY_CHARACTERS):
+            put_summary(shard, batch.own[-1].session, summary, batch.own[-1].at)
 
 
-def _visible_now(shard: Shard, message: StoredMessage) -> str | None:
+def _is_unchanged(shard: Shard, message: StoredMessage) -> bool:
     now = shard.table(StoredMessage).get(message.id)
-    return now.visible if now else None
+    return now is not None and now.visible == message.visible
+
+
+def _still_there(messages: list[StoredMessage], shard: Shard) -> list[StoredMessage]:
+    return list(filter(None, (shard.table(StoredMessage).get(message.id) for message in messages)))
 
 
 def _ready(shard: Shard, at: datetime) -> list[StoredMessage]:
@@ -107,83 +180,9 @@ def _ready(shard: Shard, at: datetime) -> list[StoredMessage]:
     return []
 
 
-def _next_batch(shard: Shard, at: datetime) -> _Batch | None:
-    own = _ready(shard, at)
-    if not own:
-        return None
-    ids = {stored.id for stored in own}
-    exchange = [message for stored in own for message in (stored, *shard.view(Timeline).replies_to(stored)[:1])]
-    statements = ((fact, said) for fact in shard.table(StoredFact) if not fact.private for said in fact.statements)
-    summary = shard.table(Summary).get(shard.fingerprint(own[0].session))
-    known = [shown(shard, fact, said.quote) for fact, said in statements if said.message_id in ids]
-    return _Batch(own, list(dict.fromkeys(exchange)), known, summary.text if summary else None)
-
-
-def _prompt(resources: Resources, templates: Templates, batch: _Batch, passages: list[Passage]) -> str:
-    language = max(passages, key=lambda passage: len(passage.text)).language or "en"
-    return str(
-        templates.macros("deepen", language).prompt(
-            messages=[
-                (message.role == Role.USER, as_line(excerpt(message.visible, _MESSAGE_CHARACTERS)))
-                for message in batch.shown
-            ],
-            known=[as_line(quote) for quote in batch.known],
-            summary=batch.summary and as_line(batch.summary),
-            attributes=list(attributes(resources)),
-        )
-    )
-
-
-def _apply(resources: Resources, shard: Shard, batch: _Batch, passages: list[Passage], answer: _Answer) -> None:
-    taken = [fold(quote) for quote in batch.known]
-    for proposal in answer.facts[:_MOST_PROPOSALS]:
-        for message, passage in zip(batch.own, passages, strict=True):
-            claim = _verified(resources, proposal, passage, message.at)
-            if claim is None or is_refused(shard, claim.attribute, claim.quote, message.at):
-                continue
-            # The rules have the last word on what they read, a joke that they doubted included.
-            if not any(quote in fold(claim.quote) or fold(claim.quote) in quote for quote in taken):
-                taken.append(fold(claim.quote))
-                said = Statement(claim.quote, message.at, message.id, message.session)
-                learn(resources, shard, claim, passage, said, mood=message.mood)
-            break
-    if summary := excerpt(answer.summary or "", _SUMMARY_CHARACTERS):
-        put_summary(shard, batch.own[-1].session, summary, batch.own[-1].at)
-
-
-def _verified(resources: Resources, proposal: _Proposal, passage: Passage, at: datetime) -> Claim | None:
-    """The quote must be the person's own words, and the value must stand in the quote."""
-    wanted = fold(proposal.quote.strip())
-    start = passage.folded.find(wanted)
-    end = start + len(wanted)
-    if start < 0 or not 2 < len(wanted) <= _QUOTE_CHARACTERS or WITHHELD in wanted or "?" in wanted:
-        return None
-    if not any(span.start <= start and end <= span.end + 1 for span in [Span(0, len(passage.text))]):
-        return None
-    about = _mention(resources, proposal.about)
-    if about and about.name and fold(about.name) not in passage.folded:
-        return None
-    quote = passage.text[start:end]
-    found = wanted.find(fold(proposal.value)) if proposal.value else -1
-    if found >= 0 and proposal.value and proposal.attribute in attributes(resources):
-        try:
-            value = typed_value(resources, proposal.attribute, quote[found : found + len(proposal.value)], at)
-            return Claim(proposal.attribute, value, quote, _CONFIDENCE, about=about)
-        except InvalidInputError:
-            pass
-    return Claim("note", quote, quote, _CONFIDENCE, about=about)
-
-
-def _mention(resources: Resources, about: str | None) -> Mention | None:
-    if not about or fold(about) == Role.USER:
-        return None
-    relationship = relationship_named(resources, about)
-    return Mention(relationship) if relationship else Mention(name=about)
-
-
-def _advance(shard: Shard, batch: _Batch, *, is_done: bool) -> None:
+def _advance(shard: Shard, own: list[StoredMessage], *, is_done: bool) -> None:
     """A model that keeps answering nonsense is not asked about the same messages for ever."""
-    ids = {message.id for message in batch.own}
+    ids = {message.id for message in own}
     for turn in shard.table(Turn):
         if turn.message_id in ids:
             shard.update(turn, deepenings=_ATTEMPTS if is_done else turn.deepenings + 1)

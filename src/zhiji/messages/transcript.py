@@ -1,11 +1,9 @@
 """Stores one message, and learns what was read from it. Live turns and imported history both come through here."""
 
 from dataclasses import replace
+from typing import Any
 
-from zhiji.facts.intake import (
-    learn,
-    preference_changes,
-)
+from zhiji.facts.intake import learn, preference_changes
 from zhiji.facts.reply_preferences import set_preferences
 from zhiji.privacy.covers import to_withhold
 from zhiji.privacy.tombstones import is_refused
@@ -52,13 +50,10 @@ def remember(
             name=message.name,
             reply_to=reply_to,
             fact_id=fact_id,
-            feeling=_worth_keeping(reading.mood) if reading else None,
-            moment=reading.moment if reading and _worth_keeping(reading.mood) else None,
-            is_sensitive=reading is not None and reading.is_sensitive,
             request=request,
             trace=None if withheld else trace_of(account.resources, searchable, day),
             withheld=withheld,
-            states_fact=any(claim.confidence >= USABLE_CONFIDENCE and claim.about is None for claim in claims),
+            **(read_from(reading) if reading else {}),
         )
     )
     if withheld or not searchable.encoding.complete:
@@ -80,6 +75,17 @@ def remember(
     ]
     facts = shard.table(StoredFact)
     return stored, [facts[fact_id] for fact_id in dict.fromkeys(fact.id for fact in learnt if fact)]
+
+
+def read_from(reading: Reading) -> dict[str, Any]:
+    """The fields of a stored message that the reader fills."""
+    feeling = _worth_keeping(reading.mood)
+    return {
+        "feeling": feeling,
+        "moment": reading.moment if feeling else None,
+        "is_sensitive": reading.is_sensitive,
+        "states_fact": any(claim.confidence >= USABLE_CONFIDENCE and not claim.about for claim in reading.claims),
+    }
 
 
 def _worth_keeping(mood: Mood) -> Mood | None:

@@ -83,10 +83,12 @@ class Reader:
             claims = [claim for claim in claims if self._is_plain_fact(claim)]
         return replace(reading, mood=at_risk(mood, risk), risk=risk, claims=claims)
 
-    def read_other(self, passage: Passage, context: Context, name: str) -> Reading:
-        """Another speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
+    def read_from_log(self, passage: Passage, context: Context, other: str | None) -> Reading:
+        """An `other` speaker's facts are their own, and their relatives, mood and wishes are not the user's."""
         reading = self.read(passage, context)
-        claims = [replace(claim, about=Mention(name=name)) for claim in reading.claims if not claim.about]
+        if other is None:
+            return reading
+        claims = [replace(claim, about=Mention(name=other)) for claim in reading.claims if not claim.about]
         return Reading(passage, reading.own, is_sensitive=reading.is_sensitive, claims=claims)
 
     def _read(self, passage: Passage, context: Context) -> Reading:

@@ -74,6 +74,7 @@ class StoredMessage(Record, frozen=True, kw_only=True):
     withheld: tuple[str, ...] = ()  # stretches that private or rejected facts keep out of recall
     outdated: bool = False
     states_fact: bool = False
+    is_deepened: bool = False  # the chat model has read it
 
     def words(self) -> Iterable[str]:
         return (self.text,)
@@ -181,6 +182,7 @@ class Statement(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     message_id: str | None = None
     session: str | None = None
     before: Before | None = None  # how the fact stood until this repeated it, for undoing
+    by_model: bool = False  # the chat model read it, and not the local reader
 
 
 class StoredFact(Record, frozen=True, kw_only=True):

@@ -101,3 +101,9 @@ def excerpt(text: str, characters: int) -> str:
 
 def comparable(value: str) -> str:
     return " ".join(fold(value).split()).strip(".,!。")
+
+
+def estimate_tokens(text: str) -> int:
+    """About one token for each Chinese character, and one for every four others."""
+    wide = len(re.findall("[\u2e80-\U0010ffff]", text))
+    return wide + (len(text) - wide + 3) // 4

@@ -11,6 +11,7 @@ from zhiji.errors import InvalidInputError
 from zhiji.facts.intake import context_of
 from zhiji.facts.owners import known_names
 from zhiji.interests.mentions import notice_interests
+from zhiji.messages.speakers import other_speaker
 from zhiji.messages.transcript import remember
 from zhiji.privacy.masker import Masker
 from zhiji.privacy.tombstones import is_bare, is_buried
@@ -18,7 +19,6 @@ from zhiji.reader.passage import Context, Passage
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import MESSAGE_TOKENS, Indexer, Progress
 from zhiji.storage.account import Account
-from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import StoredMessage
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
@@ -183,13 +183,12 @@ class _Log:
                         self._asked[session] = placed
 
     def _add(self, shard: Shard, message: Message, passage: Passage, searchable: Passage) -> None:
-        reader, name = self.reader, message.name
         session = message.session or shard.view(Timeline).session_at(message.at)
-        other = name if name and not _is_the_user(shard, self.account.user_id, name, self.speakers) else None
+        other = other_speaker(shard, self.account.user_id, message.name, self.speakers)
         reading, reply_to = None, None
         if message.role == Role.USER:
             context = context_of(self.account, shard, message.at, session)
-            reading = reader.read_other(passage, context, other) if other else reader.read(passage, context)
+            reading = self.reader.read_from_log(passage, context, other)
         elif (asked := self._asked.get(message.session)) and (
             asked.session or message.at - asked.at < CONVERSATION_GAP
         ):
@@ -201,12 +200,3 @@ class _Log:
         close_past_events(shard, facts, checked_time(None).date())
         self.added += 1
         self.learnt.update(fact.id for fact in facts)
-
-
-def _is_the_user(shard: Shard, user_id: str, name: str, speakers: set[str]) -> bool:
-    """A named speaker is the user when the name is theirs, or when the log has no other."""
-    index = shard.view(FactIndex)
-    own = [user_id, index.value(None, "name"), index.value(None, "nickname")]
-    if fold(name) in {fold(known) for known in own if known}:
-        return True
-    return len(speakers | shard.view(Timeline).speakers) == 1

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Body, Success, api_router
-from zhiji.types import Forgotten, Standing
+from zhiji.types import Forgotten, Reread, Standing
 
 router = api_router("controls")
 
@@ -20,6 +20,10 @@ class Subject(Body):
     similar: bool = Field(False, description="Also erase what only resembles it.")
     preview: bool = Field(False, description="Only say what would be erased.")
     only: list[str] | None = Field(None, description="The ids of those of a preview's `items` that are to go.")
+
+
+class Rereading(Body):
+    with_model: bool = Field(False, description="Also send the chat model every message that it has not read.")
 
 
 @router.get("/standing")
@@ -73,3 +77,15 @@ def reindex(me: Me) -> Success:
     """Finishes the person's queued encoding now."""
     me.reindex()
     return Success()
+
+
+@router.post("/reread")
+def reread(me: Me, body: Rereading | None = None) -> Reread:
+    """Reads the stored messages again. What the person added, confirmed, rejected or hid stays."""
+    return me.reread(with_model=body is not None and body.with_model)
+
+
+@router.get("/reread/estimate")
+def estimate_reread(me: Me) -> dict[str, int]:
+    """About how many `tokens` it would cost with the chat model."""
+    return {"tokens": me.reread_tokens()}

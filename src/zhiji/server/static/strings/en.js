@@ -318,6 +318,11 @@ export default {
   },
   data: {
     heading: "Your data",
+    reread: "Read my messages again",
+    rereadText: "Drops wrong facts and finds missed ones. What you added, confirmed, rejected or hid stays as it is.",
+    rereadButton: "Read again",
+    rereadWithModel: (tokens) => `Send them to the chat model too (about ${tokens.toLocaleString("en")} tokens)`,
+    rereadDone: (added, removed) => `Done. Facts added: ${added}. Removed: ${removed}.`,
     export: "Export",
     exportText: "Everything about you, in one file. The file is not encrypted.",
     download: "Download",

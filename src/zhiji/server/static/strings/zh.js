@@ -299,6 +299,11 @@ export default {
   },
   data: {
     heading: "你的数据",
+    reread: "重读我的消息",
+    rereadText: "去掉记错的，补上漏掉的。你添加、确认、否定或隐藏过的内容保持不变。",
+    rereadButton: "重读",
+    rereadWithModel: (tokens) => `同时交给对话模型阅读（约 ${tokens.toLocaleString("zh")} 个 token）`,
+    rereadDone: (added, removed) => `已完成：新增 ${added} 条，去掉 ${removed} 条。`,
     export: "导出",
     exportText: "把关于你的一切存成一个文件。文件不加密。",
     download: "下载",

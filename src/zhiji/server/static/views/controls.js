@@ -26,6 +26,16 @@ async function download() {
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
 
+async function reread() {
+  const tokens = state.me.model_connected ? (await api.get("/reread/estimate")).tokens : 0;
+  const withModel = tokens > 0 && checkbox("with_model", t.data.rereadWithModel(tokens));
+  async function onSubmit() {
+    const done = await api.post("/reread", { with_model: withModel && withModel.control.checked });
+    toast(t.data.rereadDone(done.added, done.removed));
+  }
+  ask({ heading: t.data.reread, content: [h("p", t.data.rereadText), withModel], verb: t.data.rereadButton, onSubmit });
+}
+
 function clearHistory() {
   const clear = () => api.delete("/messages").then(() => toast(t.data.cleared));
   confirmErasure(t.data.clear, t.data.clearText, clear);
@@ -74,6 +84,7 @@ export async function controlsView() {
     card(
       t.data.heading,
       importSetting(),
+      standing.learning && setting(t.data.reread, t.data.rereadText, button(t.data.rereadButton, reread)),
       setting(t.data.export, t.data.exportText, button(t.data.download, download)),
       setting(t.data.clear, t.data.clearText, button(t.data.clearButton, clearHistory, "danger", { id: "clear" })),
       setting(t.data.erase, t.data.eraseText, button(t.data.eraseButton, eraseEverything, "danger")),
