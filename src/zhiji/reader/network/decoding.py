@@ -8,7 +8,7 @@ from zhiji.models.encoder import Vector
 from zhiji.reader.network.owners import find_owners, placings
 from zhiji.reader.network.results import Mark, Message, Prediction
 from zhiji.reader.network.spans import Places, borrowed_stretches, is_unspaced, runs, tidy
-from zhiji.reader.network.weights import CHOICES, HOLDING, NAMED, Weights
+from zhiji.reader.network.weights import CHOICES, HOLDING, LOOSE, NAMED, Weights
 
 EVIDENCE = ("inside", "edges", "label", "stance", "owner", "own voice", "is mention", "constant")
 _LEAST_INSIDE = -0.8  # below even odds, so that the caller's threshold on confidence decides
@@ -63,9 +63,11 @@ def find_marks(weights: Weights, message: Message, tokens: Vector) -> tuple[list
     edges = np.minimum(np.minimum(inside[firsts], inside[lasts]), -np.maximum(outside[firsts], outside[lasts + 2]))
     holding = stance[:, [labels.stances.index(one) for one in HOLDING]].sum(axis=1)
     stood = np.where([one in HOLDING for one in stances], holding, stance.max(axis=1))
+    loose = [labels.spans.index(one) for one in LOOSE]
+    named = np.where(np.isin(label.argmax(axis=1), loose), label[:, loose].sum(axis=1), label.max(axis=1))
     found, voice = means[:, columns["inside"].start], -means[:, columns["borrowed"].start]
     sure = sigmoid(np.array([found, edges, voice]))
-    chances = np.array([sure[0], sure[1], label.max(axis=1), stood, owned, sure[2]])
+    chances = np.array([sure[0], sure[1], named, stood, owned, sure[2]])
     chances = np.clip(chances, 1 - _SUREST, _SUREST)
     # Doubts add up, so each counts by how much probability it takes away.
     evidence = np.vstack([np.log(chances), is_mention, np.ones(len(spans))]).T.astype(np.float32)

@@ -11,7 +11,7 @@ from zhiji.models.encoder import Encoder, Encoding, Halfway, Vector
 
 HINTS = KNOWN, NEW_LINE, QUESTION, BEFORE = range(4)
 
-_LONGEST_ANSWER = 32  # tokens; a longer message explains itself
+_LONGEST_ANSWER = 20  # tokens; a longer message explains itself
 _QUESTION_TOKENS = 32
 _QUESTION_BYTES = 90  # about twenty tokens in either language
 _AFTER_QUESTION = 80  # characters; a question further from the end is not what they answer

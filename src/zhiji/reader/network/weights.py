@@ -19,6 +19,8 @@ WHOSE = WRITER, ABSENT, MENTIONED = range(3)
 TRIMS = 4  # a span may leave out up to three characters of its first and last tokens
 POINTER = 32
 CHOICES = ("kinds", "emotions", "valences")
+# Labellers differ on which of these a value is, and the fact is true under any.
+LOOSE = ("likes", "habit", "goal", "event", "state", "note", "possession", "preference", "constraint", "taboo")
 HOLDING = (None, "fix")  # stances that agree that the value holds, so doubt between them costs no confidence
 TENSORS, LABELS = "weights.safetensors", "labels.json"
 
