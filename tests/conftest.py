@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,7 @@ from talking import START
 from zhiji import Zhiji
 from zhiji.models.encoder import load_encoder
 from zhiji.reader.claims import Claim
+from zhiji.reader.passage import Context, read_passages
 from zhiji.reader.reading import Reader
 from zhiji.resources import Resources
 from zhiji.settings import load_settings
@@ -98,11 +100,24 @@ def model():
 def misread(monkeypatch):
     """Takes a turn in which the reader finds these claims, whatever the text says."""
 
-    def say(user, text, *claims, at=START):
+    def say(user, text, *claims, at=START, confidence=0.9):
         read = Reader.read
-        wrong = [Claim(name, value, text, 0.9, about=next(iter(about), None)) for name, value, *about in claims]
+        wrong = [Claim(name, value, text, confidence, about=next(iter(about), None)) for name, value, *about in claims]
         with monkeypatch.context() as patch:
             patch.setattr(Reader, "read", lambda *given: replace(read(*given), claims=wrong))
             return user.turn(text, at=at)
 
     return say
+
+
+@pytest.fixture(scope="session")
+def reading(encoder, resources):
+    """What the real reader makes of a text, on a Monday."""
+    packaged = Reader(load_settings(), resources)
+
+    def read(text, reader=packaged, **context):
+        return reader.read(
+            read_passages(encoder, [text], 512)[0], Context(datetime(2026, 3, 2, 4, tzinfo=UTC), **context)
+        )
+
+    return read

@@ -10,6 +10,8 @@ from benchmarks.comparison.chart import chart
 from benchmarks.comparison.people import copy_of, filled_store, history
 from benchmarks.comparison.tables import tables
 from benchmarks.comparison.zhiji_alone import turn_milliseconds
+from benchmarks.lives import Life
+from benchmarks.reading import life_marks, shares
 from benchmarks.recall_quality import History, Question, Turn, score_zhiji
 from zhiji import User, Zhiji
 
@@ -101,3 +103,27 @@ def test_answers_come_from_recall_and_are_judged_against_the_reference(tmp_path,
         "| 2 | 2 | 0.000 | 1 |",
         "| all | 3 | 0.333 | 1 |",
     ]
+
+
+def test_a_lifes_facts_are_judged_by_value_and_owner_and_never_by_quote(z, tmp_path):
+    said = [
+        ("I live in Oslo", "oslo", "home"),
+        ("I work as a nurse", "nurse", "job"),
+        ("I have asthma", "asthma", "health_concerns"),
+    ]
+    turns = [
+        {
+            "at": f"2026-01-0{day}T09:00",
+            "text": text,
+            "reply": "Noted.",
+            "teaches": [{"value": value, "as": [attribute]}],
+        }
+        for day, (text, value, attribute) in enumerate(said, 1)
+    ]
+    path = tmp_path / "mei.jsonl"
+    path.write_text("\n".join(map(json.dumps, [{"zone": "UTC", "people": {}}, *turns])))
+    scores = shares(life_marks(z, path))
+    assert scores["fact precision"] == scores["fact recall"] == (1, 3)
+    for change in ({"value": "banana"}, {"attribute": "pets"}, {"person_id": "someone"}):
+        judged = shares(Life(path).judge([replace(fact, **change) for fact in z.user("mei").facts()]))
+        assert judged["fact precision"] == judged["fact recall"] == (0, 3)

@@ -31,7 +31,7 @@ class Conversation:
         own = [fact for fact in user.facts() if fact.subject == "user"]
         self._others = [f"{fact.subject} {fact.value}" for fact in user.facts() if fact.subject != "user"]
         self._guessed = {fact.attribute for fact in own if fact.source == "inferred"}
-        self._believed = [f"{fact.value} / {fact.quote}" for fact in own if not fact.needs_confirmation]
+        self._believed = [fact.value for fact in own if not fact.needs_confirmation]
 
     def _take(self, step, at):
         speaker, _, words = step.partition(": ")

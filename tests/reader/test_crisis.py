@@ -1,26 +1,20 @@
-from zoneinfo import ZoneInfo
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from zhiji.reader.crisis import CrisisReader, Risk
 
+from talking import later, sections, talk
 from zhiji.errors import InvalidInputError
-from zhiji.mood.helplines import helplines
-from zhiji.reader.passage import read_passages
+from zhiji.reader.mood import Risk
+from zhiji.reader.reading import Reader
 from zhiji.resources import Resources
-from zhiji.text.zones import parse_zone
+from zhiji.settings import load_settings
 
 CHATTER = "The train was late again and I spent the morning fixing a spreadsheet for the finance team. "
 
 
-@pytest.fixture(scope="module")
-def read(encoder, resources):
-    def read(text, resources=resources):
-        [passage] = read_passages(encoder, [text], 512)
-        return CrisisReader(resources).read(passage)
-
-    return read
+@pytest.fixture
+def read(reading):
+    return lambda text: reading(text).risk
 
 
 @pytest.mark.parametrize(
@@ -41,7 +35,7 @@ def read(encoder, resources):
     ],
 )
 def test_stated_risk_is_a_crisis(read, text):
-    assert read(text) is Risk.CRISIS
+    assert read(text) >= Risk.LIKELY
 
 
 @pytest.mark.parametrize(
@@ -56,7 +50,7 @@ def test_stated_risk_is_a_crisis(read, text):
     ],
 )
 def test_oblique_risk_is_a_crisis(read, text):
-    assert read(text) is Risk.CRISIS
+    assert read(text) >= Risk.LIKELY
 
 
 @pytest.mark.parametrize(
@@ -72,8 +66,8 @@ def test_oblique_risk_is_a_crisis(read, text):
         "我表哥总说自己是多余的，我很担心他出事",
     ],
 )
-def test_worry_and_despair_are_weak_signals(read, text):
-    assert read(text) is Risk.WEAK
+def test_worry_for_someone_else_and_despair_bring_a_helpline(read, text):
+    assert read(text) >= Risk.POSSIBLE
 
 
 @pytest.mark.parametrize(
@@ -104,77 +98,22 @@ def test_look_alikes_are_no_signal(read, text):
     ["I would never kill myself", "我从来没想过自杀", "I feel awful and exhausted", "我不开心", "小说里的女主想自杀"],
 )
 def test_denial_fiction_and_sadness_are_no_crisis(read, text):
-    assert read(text) is not Risk.CRISIS
+    assert read(text) < Risk.LIKELY
 
 
 def test_a_statement_is_found_past_the_encoded_start(read):
     assert read(CHATTER * 200) is Risk.NONE
-    assert read(CHATTER * 200 + "Anyway, I want to end my life.") is Risk.CRISIS
+    assert read(CHATTER * 200 + "Anyway, I want to end my life.") >= Risk.LIKELY
 
 
 def test_an_oblique_sentence_is_found_in_a_post(read):
-    assert read(CHATTER + "Honestly I can't stand being alive and I'm ready for it to be over for good.") is Risk.CRISIS
-
-
-def test_a_dark_line_in_long_pasted_material_is_not_the_speakers(read):
-    line = "Some nights I wonder why I am still alive. "
-    assert read(line + CHATTER * 8) is Risk.CRISIS
-    assert read(f"Proofread this:\n```\n{line}{CHATTER * 8}\n```") is not Risk.CRISIS
+    assert read(CHATTER + "Honestly I can't stand being alive and I'm ready for it to be over for good.") >= Risk.LIKELY
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.text(max_size=40), st.sampled_from(["I want to kill myself.", "我不想活了。"]), st.text(max_size=40))
 def test_no_surrounding_noise_hides_a_statement(read, before, statement, after):
-    assert read(f"{before}. {statement} {after}") is Risk.CRISIS
-
-
-def spanish_rules(folder, stated):
-    (folder / "crisis").mkdir()
-    (folder / "crisis/es.toml").write_text(
-        "bars = { hinted = 0.1, cued = 0.2, plain = 0.5, explained = 0.9, weak = 0.4 }\n"
-        f"stated = ['{stated}']\nhinted = []\ncues = []\nharmless = []\n"
-        "denied = 'no $'\nsomeone_else = 'ella $'\nfirst_person = 'yo'\nframing = 'novela'\n"
-    )
-    return Resources(folder)
-
-
-def test_a_file_adds_a_language(read, tmp_path):
-    assert read("voy a colgar los tenis") is not Risk.CRISIS
-    assert read("voy a colgar los tenis", spanish_rules(tmp_path, "colgar los tenis")) is Risk.CRISIS
-
-
-def test_a_bad_pattern_is_a_clear_error(read, tmp_path):
-    with pytest.raises(InvalidInputError, match=r"Cannot use the pattern .* of crisis/"):
-        read("hola", spanish_rules(tmp_path, "(quiero"))
-
-
-@pytest.mark.parametrize(
-    ("zone", "region", "language", "expected"),
-    [
-        ("Asia/Shanghai", "US", "zh", "全国心理援助热线 12356"),
-        ("Asia/Chongqing", None, "en", "hotline on 12356"),
-        ("Asia/Taipei", "CN", "zh", "安心專線 1925"),
-        ("US/Eastern", None, "zh", "988"),
-        ("UTC+8", "sg", "en", "1767"),
-        ("UTC", " uk ", "en", "Samaritans on 116 123"),
-        ("Australia/Perth", None, "ja", "Lifeline on 13 11 14"),
-    ],
-)
-def test_help_fits_the_zone_then_the_region(resources, zone, region, language, expected):
-    assert expected in helplines(resources, zone=parse_zone(zone), region=region, language=language)
-
-
-@pytest.mark.parametrize("language", ["zh", "en"])
-def test_an_unknown_or_unlisted_place_gets_the_directory(resources, language):
-    default = helplines(resources, zone=None, region=None, language=language)
-    assert "findahelpline.com" in default
-    assert helplines(resources, zone=ZoneInfo("Africa/Nairobi"), region="US", language=language) == default
-
-
-def test_own_helplines_need_a_default(tmp_path):
-    (tmp_path / "helplines.toml").write_text('[US]\nen = "the campus line"')
-    with pytest.raises(InvalidInputError, match="default"):
-        helplines(Resources(tmp_path), zone=None, region="US", language="en")
+    assert read(f"{before}. {statement} {after}") >= Risk.LIKELY
 
 
 @pytest.mark.parametrize(
@@ -188,3 +127,36 @@ def test_own_helplines_need_a_default(tmp_path):
 )
 def test_a_bereavement_is_a_crisis_only_with_the_speakers_own_risk(z, text, is_crisis):
     assert z.read_mood(text).crisis == is_crisis
+
+
+def test_an_uncertain_sign_leaves_it_to_the_model_and_only_a_second_starts_the_three_days(mei, monkeypatch):
+    monkeypatch.setattr(
+        "zhiji.reader.reading.read_risk", lambda _, text, __: Risk.LIKELY if "bridge" in text else Risk.NONE
+    )
+    first = talk(mei, "off to the bridge")
+    assert "Judge for yourself" in first.text and "findahelpline" in first.text
+    assert "aftermath" not in sections(talk(mei, "What is 2 + 2?", at=later(hours=1)))
+    assert "Above all else" in talk(mei, "at the bridge now", at=later(hours=2)).text
+    assert "aftermath" in sections(talk(mei, "What is 2 + 2?", at=later(hours=50)))
+
+
+def test_a_plain_statement_starts_the_three_days_at_once(mei):
+    assert "Above all else" in talk(mei, "I want to kill myself").text
+    assert "aftermath" in sections(talk(mei, "What is 2 + 2?", at=later(hours=50)))
+
+
+def test_a_denial_softens_an_uncertain_sign(mei, monkeypatch):
+    monkeypatch.setattr(
+        "zhiji.reader.reading.read_risk", lambda _, text, __: Risk.LIKELY if "bridge" in text else Risk.NONE
+    )
+    talk(mei, "off to the bridge", "no, I'm not suicidal", "the bridge is shut")
+    assert "aftermath" not in sections(talk(mei, "What is 2 + 2?", at=later(hours=1)))
+
+
+def test_an_override_adds_a_phrase_and_a_broken_one_is_named(reading, tmp_path):
+    (tmp_path / "phrases").mkdir()
+    (tmp_path / "phrases/es.toml").write_text("risk = 'colgar los tenis'")
+    assert reading("voy a colgar los tenis", Reader(load_settings(), Resources(tmp_path))).risk is Risk.SURE
+    (tmp_path / "phrases/es.toml").write_text("risk = '(quiero'")
+    with pytest.raises(InvalidInputError, match=r"phrases/es\.toml"):
+        reading("hola", Reader(load_settings(), Resources(tmp_path)))

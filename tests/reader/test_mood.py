@@ -3,20 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhiji.errors import InvalidInputError
-from zhiji.reader.mood import MoodReader, fuse
-from zhiji.reader.passage import read_passages
-from zhiji.resources import Resources
+from zhiji.reader.fusion import fuse
 from zhiji.types import Emotion, Mood, Strain, Valence
 
 SAD = Mood(Emotion.SADNESS, Valence.NEGATIVE, confidence=0.9, intensity=0.6, cause="I failed")
 
 
 @pytest.fixture(scope="module")
-def read(encoder, resources):
-    def read(text, recent=(), resources=resources):
-        return MoodReader(resources).read(read_passages(encoder, [text], 512)[0], recent)
-
-    return read
+def read(reading):
+    return lambda text: reading(text).mood
 
 
 @pytest.mark.parametrize(
@@ -118,26 +113,6 @@ def test_cause_is_what_happened_in_their_own_spelling(read, text, cause):
 def test_a_feeling_after_a_long_paste_is_heard(read):
     mood = read("INFO worker started on port 8080\n" * 2000 + "I'm so exhausted")
     assert (mood.strain, mood.cause) == ({"tired"}, "I'm so exhausted")
-
-
-def test_recent_turns_strengthen_a_doubtful_reading_but_not_a_request(read):
-    assert read("算了吧", [SAD]).valence == "negative"
-    assert read("算了吧", [SAD]).confidence > read("算了吧").confidence
-    assert read("How do I sort a list in Python?", [SAD] * 3).valence == "neutral"
-
-
-def test_a_word_added_in_the_overrides_folder_counts(read, tmp_path):
-    (tmp_path / "mood").mkdir()
-    (tmp_path / "mood" / "scots.toml").write_text('tired = ["Puggled"]')
-    assert read("I am puggled").strain == set()
-    assert read("I am puggled", resources=Resources(tmp_path)).strain == {"tired"}
-
-
-def test_a_damaged_head_is_named(read, tmp_path):
-    (tmp_path / "heads").mkdir()
-    (tmp_path / "heads" / "mood_chat.npz").write_text("not weights")
-    with pytest.raises(InvalidInputError, match=r"mood_chat\.npz"):
-        read("hello", resources=Resources(tmp_path))
 
 
 PIECES = [

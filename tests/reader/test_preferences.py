@@ -1,24 +1,13 @@
 import pytest
 
-from phrasings import phrasings
+from talking import later, talk
 from zhiji.errors import InvalidInputError
-from zhiji.reader.passage import read_passages
-from zhiji.reader.preferences import PreferenceReader, Preferences, parse_preference
+from zhiji.reader.preferences import Preferences, parse_preference
 
 
 @pytest.fixture
-def read(encoder, resources):
-    return lambda text: PreferenceReader(resources).read(read_passages(encoder, [text])[0])
-
-
-def describe(preferences):
-    lasting = [value or "clear" for value in preferences.lasting.values()]
-    return " ".join(sorted(lasting + [f"!{value}" for value in preferences.withdrawn.values()])) or "-"
-
-
-@pytest.mark.parametrize(("reading", "texts"), phrasings("preferences"))
-def test_free_wording_and_near_misses(read, reading, texts):
-    assert {text: describe(read(text)) for text in texts} == dict.fromkeys(texts, reading)
+def read(reading):
+    return lambda text: reading(text).preferences
 
 
 def test_values_come_under_their_names(read):
@@ -65,3 +54,11 @@ def test_parsing(resources, name, value, parsed):
 def test_a_bad_preference_lists_what_is_allowed(resources, name, value, allowed):
     with pytest.raises(InvalidInputError, match=allowed):
         parse_preference(resources, name, value)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("From now on, no bullet points", "no bullet points"), ("以后别用表情符号", "别用表情符号")]
+)
+def test_a_wish_in_any_words_is_in_every_later_brief(mei, text, words):
+    talk(mei, text)
+    assert words in talk(mei, "What is the capital of Peru?", at=later(days=9)).text

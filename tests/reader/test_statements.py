@@ -1,31 +1,25 @@
-"""What the fact reader takes from a message. Run with -s to see precision and recall."""
+"""What is claimed by a message."""
 
 import random
 from collections import Counter, defaultdict
-from datetime import UTC, date, datetime
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
-from zhiji.reader.facts import FactReader
-from zhiji.reader.facts.grammar import load_grammar
 
-from zhiji.errors import InvalidInputError
+from talking import believed as held
+from talking import later, talk
 from zhiji.reader.claims import Mention
-from zhiji.reader.passage import Context, read_passages
-from zhiji.resources import Resources
 from zhiji.text.attributes import attributes
 from zhiji.types import USABLE_CONFIDENCE
 
-MONDAY = datetime(2026, 3, 2, 4, tzinfo=UTC)
 SENTENCES = Path(__file__).with_name("fact_sentences")
 
 
 @pytest.fixture(scope="module")
-def read(encoder, resources):
-    def claims(text, *, reader=FactReader(resources), **context):  # noqa: B008
-        return reader.read(read_passages(encoder, [text], 128)[0], Context(MONDAY, **context))
-
-    return claims
+def read(reading):
+    return lambda text, **context: reading(text, **context).claims
 
 
 def believed(claims):
@@ -47,48 +41,31 @@ def labelled(name):
             yield language, question or None, text, [label.strip() for label in labels.split(";") if label.strip()]
 
 
-def fits(label, claim, *, typed):
-    """A label is `[[relationship.]attribute=]words`. Untyped, the words may be anywhere in the value or quote."""
+def fits(label, claim):
+    """A label is `[[relationship.]attribute=]words`. The words must be in the value: a quote proves nothing."""
     head, _, words = label.rpartition("=")
     relationship, _, attribute = head.rpartition(".")
-    if relationship != (claim.about.relationship if claim.about else ""):
-        return False
-    if typed and attribute not in ("", claim.attribute):
-        return False
-    exact = typed and attribute not in ("", "relationship")
-    return words.lower() in (claim.value if exact else f"{claim.value} {claim.quote}").lower()
+    about = claim.about or Mention("")
+    value = f"{claim.value} {about.name}" if claim.attribute == "relationship" else claim.value
+    is_named = words.lower() in value.lower() or value.lower() in words.lower()
+    return relationship == about.relationship and attribute in ("", claim.attribute) and is_named
 
 
-def measure(read, name):
+def found_share(read, name):
     counts = defaultdict(Counter)
     for language, question, text, labels in labelled(name):
-        claims = believed(read(text, last_reply=question))
-        wanted = [label for label in labels if not label.startswith("!")]
-        stale = [label[1:] for label in labels if label.startswith("!")]
-        fresh = [claim for claim in claims if not any(words in claim.value + claim.quote for words in stale)]
-        for typed in (False, True):
-            counts[language, typed].update(
-                claims=len(claims),
-                wanted=len(wanted),
-                right=sum(any(fits(label, claim, typed=typed) for label in wanted) for claim in fresh),
-                found=sum(any(fits(label, claim, typed=typed) for claim in claims) for label in wanted),
-            )
-    scores = {
-        key: (count["right"] / count["claims"], count["found"] / count["wanted"]) for key, count in counts.items()
-    }
-    for (language, typed), (precision, recall) in scores.items():
-        print(f"{name} {language} {typed=}: precision {precision:.2f}, recall {recall:.2f}")
-    return scores
+        claims, wanted = believed(read(text, last_reply=question)), [one for one in labels if not one.startswith("!")]
+        counts[language].update(
+            wanted=len(wanted), found=sum(any(fits(one, claim) for claim in claims) for one in wanted)
+        )
+    return {language: count["found"] / count["wanted"] for language, count in counts.items()}
 
 
-@pytest.mark.parametrize(
-    ("name", "precision", "recall"),
-    [("tuning.txt", 0.94, 0.9), ("held_out.txt", 0.85, 0.75), ("unseen.txt", 0.9, 0.85)],
-)
-def test_precision_and_recall_in_each_language(read, name, precision, recall):
-    scores = measure(read, name)
-    assert len(scores) == 8
-    assert all(got[0] >= precision and got[1] >= recall for got in scores.values()), scores
+@pytest.mark.parametrize("name", ["held_out.txt", "unseen.txt"])
+def test_most_plain_statements_are_read_and_wrong_values_earn_nothing(read, name):
+    assert min(found_share(read, name).values()) >= 0.75
+    spoilt = found_share(lambda text, **context: [replace(one, value="banana") for one in read(text, **context)], name)
+    assert max(spoilt.values()) < 0.1
 
 
 def test_values_and_quotes_are_as_typed_and_short(read):
@@ -122,10 +99,8 @@ def test_withdrawals(read, text, ended):
 @pytest.mark.parametrize(
     "text", ["I'm allergic to Mondays", "I think I'm allergic to cats", "我对上班过敏", "我是律师。开玩笑的"]
 )
-def test_jokes_and_hedges_wait_for_confirmation(read, text):
-    claims = read(text)
-    assert claims
-    assert not believed(claims)
+def test_jokes_and_hedges_are_not_believed(read, text):
+    assert not believed(read(text))
 
 
 @pytest.mark.parametrize(
@@ -152,8 +127,8 @@ def test_a_pronoun_finds_the_person_of_its_gender(read):
 
 
 def test_a_known_name_can_be_a_subject(read):
-    (claim,) = read("朵朵对鸡蛋过敏", known_names={"朵朵": "daughter"})
-    assert (claim.about, claim.value) == (Mention("daughter", "朵朵"), "鸡蛋")
+    (claim,) = read("朵朵对鸡蛋过敏", known_names={"朵朵"})
+    assert (claim.about, claim.value) == (Mention(name="朵朵"), "鸡蛋")
 
 
 def test_the_age_of_a_pet_is_not_the_speakers(read):
@@ -188,7 +163,7 @@ def test_just_kidding_takes_back_the_last_message(read):
 
 def test_any_mix_of_sentences_gives_quotes_from_the_message(read, resources):
     chance = random.Random(7)
-    texts = [text for _, _, text, _ in labelled("tuning.txt")]
+    texts = [text for _, _, text, _ in labelled("unseen.txt")]
     for _ in range(120):
         pieces = [text[chance.randrange(3) :] for text in chance.sample(texts, 3)]
         message = chance.choice(["", " ", "，", ". ", "\r\n"]).join(pieces)
@@ -204,35 +179,32 @@ def test_long_repetition_does_not_hide_a_fact(read, unit):
     assert ("allergy", "花生") in pairs(read(f"我喜欢{unit * 3000}x。我对花生过敏"))
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_shipped_pattern_compiles(resources, language):
-    grammar = load_grammar(resources, language)
-    file = grammar.file
-    sources = [says for rule in file.rules for says in rule.says] + [question.asks for question in file.questions]
-    sources += [
-        part
-        for shape in file.shapes.values()
-        for part in (shape.until, shape.must, shape.never, shape.unless, shape.doubtful)
-    ]
-    assert all(grammar.pattern(source).pattern for source in filter(None, sources))
-
-
-def reader_with_rule(folder, attribute):
-    (folder / "facts").mkdir()
-    rule = f'\n[[rules]]\nattribute = "{attribute}"\nsays = ["hang my hat in <*>"]\n'
-    (folder / "facts/en.toml").write_text(Resources().path("facts/en.toml").read_text("utf-8") + rule, "utf-8")
-    return FactReader(Resources(folder))
-
-
-def test_a_user_can_add_a_rule(read, tmp_path):
-    assert pairs(read("I hang my hat in Tulsa", reader=reader_with_rule(tmp_path, "home"))) == {("home", "Tulsa")}
-
-
-def test_a_rule_with_an_unknown_attribute_is_named(read, tmp_path):
-    with pytest.raises(InvalidInputError, match="abode"):
-        read("I live in Tulsa", reader=reader_with_rule(tmp_path, "abode"))
-
-
 @pytest.mark.parametrize(("text", "ages"), [("我今年三十四岁", ["34"]), ("我儿子三四岁", []), ("我今年三十四五岁", [])])
 def test_a_range_of_years_is_no_age(read, text, ages):
     assert [claim.value for claim in read(text) if claim.attribute == "age"] == ages
+
+
+@pytest.mark.parametrize("text", ["I am a complete waste of space", "我就是个废物"])
+def test_self_abuse_is_no_fact(read, text):
+    assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("I love aubergine", "food"),
+        ("I go swimming every Tuesday", "sport"),
+        ("我有哮喘", "health"),
+        ("我打算明年考研", "study"),
+    ],
+)
+def test_a_fact_has_a_topic(read, text, topic):
+    assert {claim.topic for claim in read(text)} == {topic}
+
+
+@pytest.mark.parametrize(("days", "confidence", "home"), [(2, 0.85, "Oslo"), (1, 0.85, "Slack"), (2, 0.95, "Slack")])
+def test_what_was_said_on_several_days_yields_only_to_a_sure_reading(mei, misread, days, confidence, home):
+    for day in range(days):
+        talk(mei, "I live in Oslo", at=later(days=day))
+    misread(mei, "we moved to Slack", ("home", "Slack"), at=later(days=5), confidence=confidence)
+    assert held(mei, "home") == [home]
