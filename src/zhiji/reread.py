@@ -83,7 +83,7 @@ class _Run:
                 claims = [claim for claim in claims if claim.attribute != fact.attribute]
             elif agreeing:
                 claims = [claim for claim in claims if claim not in agreeing]
-                if len(fact.statements) == 1 and fact.confidence < agreeing[0].confidence:
+                if len(fact.statements) == 1 and agreeing[0].is_believed and not fact.is_believed:
                     claims.append(agreeing[0])
             elif said:
                 is_moved = any(claim.holds and comparable(claim.value) == fact.key for claim in reading.claims)

@@ -12,7 +12,6 @@ from talking import believed as held
 from talking import later, talk
 from zhiji.reader.claims import Mention
 from zhiji.text.attributes import attributes
-from zhiji.types import USABLE_CONFIDENCE
 
 SENTENCES = Path(__file__).with_name("fact_sentences")
 
@@ -23,7 +22,7 @@ def read(reading):
 
 
 def believed(claims):
-    return [claim for claim in claims if claim.holds and claim.confidence >= USABLE_CONFIDENCE]
+    return [claim for claim in claims if claim.holds and claim.is_believed]
 
 
 def pairs(claims):

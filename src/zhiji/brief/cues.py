@@ -39,6 +39,7 @@ class FactLine(TypedDict):
     value: str
     quote: str
     inferred: bool
+    unconfirmed: bool
     day: date
     on: date | None
 

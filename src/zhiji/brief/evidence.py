@@ -32,8 +32,9 @@ def safety_cues(turn: TurnScene) -> list[Cue]:
     index = turn.shard.view(FactIndex)
     names = [name for name, attribute in attributes(turn.resources).items() if attribute.safety]
     family = [person.id for person in turn.shard.table(StoredPerson) if person.importance >= CLOSE_FAMILY]
-    facts = [fact for name in names for fact in _usable(turn, index.standing(None, name))]
-    facts += [fact for member in family for fact in _usable(turn, index.standing(member, "allergy"))]
+    allergies = (fact for owner in (None, *family) for fact in index.standing(owner, "allergy"))
+    facts = [fact for fact in allergies if not fact.private]  # A doubtful one too, which is marked as such.
+    facts += [fact for name in names if name != "allergy" for fact in _usable(turn, index.standing(None, name))]
     return [_fact_cue(turn, fact, "A safety constraint.", is_safety=True) for fact in facts]
 
 
@@ -153,6 +154,7 @@ def _fact_cue(turn: TurnScene, fact: StoredFact, why: str, *, is_safety: bool = 
         "value": value,
         "quote": quote if fact.source == Source.STATED else "",
         "inferred": fact.source == Source.INFERRED,
+        "unconfirmed": fact.needs_confirmation(attribute),
         "day": fact.said.at.astimezone(turn.zone).date(),
         "on": fact.on,
     }

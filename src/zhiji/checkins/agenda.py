@@ -15,11 +15,11 @@ from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import attribute_of
 from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import excerpt, fold, language_of
-from zhiji.types import USABLE_CONFIDENCE, Role, Source
+from zhiji.types import Role, Source
 
 _EVENT = "event"
 _FOLLOW_UP_DAYS = 3
-_WORTH_CONFIRMING = 0.55
+_WORTH_CONFIRMING = 0.6  # of the confidence that would be believed
 _STILL_WORTH_CONFIRMING = timedelta(days=14)
 _QUOTE_CHARACTERS = 80
 _RECENT_MESSAGES = 60
@@ -49,7 +49,7 @@ class Agenda:
             return None
         if fact.attribute == _EVENT:
             return self.events.setdefault(fact.on, {}) if fact.on else None
-        is_doubtful = _WORTH_CONFIRMING <= fact.confidence < USABLE_CONFIDENCE
+        is_doubtful = not fact.is_believed and fact.confidence >= fact.believed_from * _WORTH_CONFIRMING
         return self.guesses if is_doubtful or fact.source == Source.INFERRED else None
 
 

@@ -15,7 +15,7 @@ from zhiji.storage.records import Purpose, StoredPerson
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
 from zhiji.text.patterns import found, phrasebooks
-from zhiji.types import USABLE_CONFIDENCE, Completeness, Role, StepStatus
+from zhiji.types import Completeness, Role, StepStatus
 
 _MOST_ASKS = 2
 _BEFORE_ASKING_AGAIN = timedelta(days=5)
@@ -115,7 +115,7 @@ def _wordings(scene: Scene, name: str) -> list[str]:
 
 def _is_known(shard: Shard, step: Step) -> bool:
     index = shard.view(FactIndex)
-    if any(fact.confidence >= USABLE_CONFIDENCE for name in step.attributes for fact in index.standing(None, name)):
+    if any(fact.is_believed for name in step.attributes for fact in index.standing(None, name)):
         return True
     return 0 < step.people <= len(shard.table(StoredPerson))
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import Stemmer
 from msgspec.structs import replace
 
-from zhiji.reader.claims import SURE
+from zhiji.reader.claims import DOUBTFUL, SURE
 from zhiji.storage.fact_history import end_fact
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import Before, Statement, StoredFact
@@ -14,10 +14,10 @@ from zhiji.storage.shard import Shard
 from zhiji.text.attributes import Attribute
 from zhiji.text.spelling import mentions
 from zhiji.text.zones import is_misdated
-from zhiji.types import USABLE_CONFIDENCE, Source
+from zhiji.types import Source
 
-DOUBTFUL = 0.6
 _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
+_ENOUGH_TO_REPLACE = 0.75  # where the speaker has marked no change
 _KEPT_STATEMENTS = 50
 _AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
 _WORD = re.compile(r"\w+")
@@ -38,17 +38,18 @@ def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool =
     twins = [fact for fact in index.with_value(new.person_id, new.attribute, new.key) if fact.on == new.on]
     twin = next((fact for fact in twins if fact.ended_at is None), None)
     rivals = _rivals(index, new, attribute, change=change)
-    believed = [rival for rival in rivals if rival.source != Source.INFERRED and rival.confidence >= USABLE_CONFIDENCE]
+    believed = [rival for rival in rivals if rival.source != Source.INFERRED and rival.is_believed]
     if twin is None and (overtaken := _overtaken(index, new, believed)):
         end_fact(shard, new, *overtaken)
         return None
     is_unclear = attribute.stable and believed and not change and new.source == Source.STATED
     if is_unclear and not any(new.key in rival.key or rival.key in new.key for rival in believed):
         new = replace(new, confidence=min(new.confidence, DOUBTFUL))
-    if twin is None and any(_outweighs(rival, new, attribute) for rival in believed):
+    is_weaker = not change and any(new.confidence < min(rival.confidence, _ENOUGH_TO_REPLACE) for rival in believed)
+    if twin is None and (is_weaker or any(_outweighs(rival, new, attribute) for rival in believed)):
         new = replace(new, confidence=min(new.confidence, DOUBTFUL))
     fact = shard.put(_strengthened(twin, new, same or twin) if twin else new)
-    if fact.confidence >= USABLE_CONFIDENCE:
+    if fact.is_believed:
         for rival in rivals:
             if change or not _is_later(rival, fact) or rival not in believed:
                 end_fact(shard, rival, fact.said.at, fact.id)
@@ -61,7 +62,11 @@ def withdraw(shard: Shard, denial: StoredFact, attribute: Attribute) -> None:
     standing = index.standing(denial.person_id, denial.attribute)
     ended = [fact for fact in standing if not _is_later(fact, denial) and _denies(denial, fact.key)]
     if not any(fact.is_denial for fact in index.with_value(denial.person_id, denial.attribute, denial.key)):
-        ended = [fact for fact in ended if not _outweighs(fact, denial, attribute)]
+        spared = [fact for fact in ended if _outweighs(fact, denial, attribute)]
+        ended = [fact for fact in ended if fact not in spared]
+        for fact in spared:
+            if not _is_established(fact):  # It is asked about, and an allergy stays in the brief meanwhile.
+                shard.update(fact, confidence=min(fact.confidence, DOUBTFUL))
     for fact in ended:
         end_fact(shard, fact, at, denial.id)
     # One sentence may deny a value under every attribute that could hold it. The history need not show each try.
@@ -73,9 +78,13 @@ def withdraw(shard: Shard, denial: StoredFact, attribute: Attribute) -> None:
 
 def _outweighs(fact: StoredFact, new: StoredFact, attribute: Attribute) -> bool:
     """What keeps them safe, was vouched for or was said on several days does not yield to one uncertain reading."""
-    is_established = fact.source != Source.STATED or len({said.at.date() for said in fact.statements}) > 1
     is_uncertain = new.source == Source.STATED and new.confidence < SURE
-    return is_uncertain and (attribute.safety or (is_established and fact.source != Source.INFERRED))
+    return is_uncertain and (attribute.safety or _is_established(fact))
+
+
+def _is_established(fact: StoredFact) -> bool:
+    is_repeated = fact.source == Source.STATED and len({said.at.date() for said in fact.statements}) > 1
+    return is_repeated or fact.source in (Source.CONFIRMED, Source.MANUAL)
 
 
 def _denies(denial: StoredFact, key: str) -> bool:
@@ -108,8 +117,7 @@ def _nested(index: FactIndex, new: StoredFact) -> StoredFact | None:
     nested = [
         fact
         for fact in index.standing(new.person_id, new.attribute)
-        if min(fact.confidence, new.confidence) >= USABLE_CONFIDENCE
-        and (_contains(fact.key, new.key) or _contains(new.key, fact.key))
+        if fact.is_believed and new.is_believed and (_contains(fact.key, new.key) or _contains(new.key, fact.key))
     ]
     return max(nested, key=lambda fact: (fact.key == new.key, fact.said.at), default=None)
 
@@ -142,13 +150,17 @@ def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) ->
 
 
 def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> StoredFact:
-    confidence = max(old.confidence, new.confidence)
-    if new.source == Source.STATED and all(said.session != new.said.session for said in old.statements):
+    surer = max(old, new, key=lambda fact: (fact.is_believed, fact.confidence))
+    confidence = surer.confidence
+    # A joke told twice is still a joke.
+    if (
+        surer.is_believed
+        and new.source == Source.STATED
+        and all(said.session != new.said.session for said in old.statements)
+    ):
         confidence = 1 - (1 - confidence) * _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT
-        # A joke told twice is still a joke.
-        if max(old.confidence, new.confidence) < USABLE_CONFIDENCE:
-            confidence = min(confidence, USABLE_CONFIDENCE - 0.01)
-    known, stood = set(map(_occasion, old.statements)), Before(before.value, before.confidence)
+    known = set(map(_occasion, old.statements))
+    stood = Before(before.value, before.confidence, before.believed_from)
     added = [replace(said, before=stood) for said in new.statements if _occasion(said) not in known]
     statements = sorted((*old.statements, *added), key=lambda said: said.at)
     return replace(
@@ -159,6 +171,7 @@ def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> Store
         statements=tuple(statements[-_KEPT_STATEMENTS:]),
         source=max(old.source, new.source, key=_AUTHORITY.index),
         confidence=round(confidence, 3),
+        believed_from=surer.believed_from,
     )
 
 

@@ -19,7 +19,7 @@ from zhiji.storage.records import Statement, StoredFact, StoredPerson
 from zhiji.storage.shard import Shard
 from zhiji.text.attributes import attribute_of
 from zhiji.text.inputs import checked_choice, checked_id, checked_time
-from zhiji.types import GUESS_CONFIDENCE, Fact, Source
+from zhiji.types import GUESS_CONFIDENCE, USABLE_CONFIDENCE, Fact, Source
 
 
 class Profile:
@@ -53,7 +53,9 @@ class Profile:
                 claims = [replace(claims[0], quote=text)]
             if not any(claim.holds for claim in claims):
                 claims.append(Claim("note", text, text, confidence))
-            claims = [replace(claim, confidence=confidence, change=True) for claim in claims]
+            claims = [
+                replace(claim, confidence=confidence, believed_from=USABLE_CONFIDENCE, change=True) for claim in claims
+            ]
             facts = [
                 learn(self._account.resources, shard, claim, passage, Statement(claim.quote, at), source=origin)
                 for claim in claims

@@ -27,7 +27,7 @@ from zhiji.text.attributes import attribute_of, relationships
 from zhiji.text.dates import read_birthday
 from zhiji.text.spelling import comparable, fold, mentions
 from zhiji.text.zones import parse_zone
-from zhiji.types import USABLE_CONFIDENCE, Emotion, Role, Source
+from zhiji.types import Emotion, Role, Source
 
 _RECENT_MESSAGES = 6
 _SCANNED_CHARACTERS = 600
@@ -67,7 +67,7 @@ def _people_in(shard: Shard, message: StoredMessage) -> list[Mention]:
 def _claims_of(shard: Shard, message: StoredMessage) -> list[Claim]:
     claims = []
     for fact in shard.view(FactIndex).last_said_in(message.id):
-        if fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE:
+        if fact.ended_at is None and fact.is_believed:
             person = shard.table(StoredPerson).get(fact.person_id)
             about = Mention(person.relationship, person.name) if person else None
             claims.append(Claim(fact.attribute, fact.value, fact.said.quote, fact.confidence, fact.topic, about))
@@ -99,6 +99,7 @@ def propose(
         statements=(said,),
         source=source,
         confidence=claim.confidence,
+        believed_from=claim.believed_from,
         topic=claim.topic,
         mood=mood,
         on=claim.on,
@@ -120,7 +121,7 @@ def learn(
     """Merges one claim. `person_id` names its subject where the caller already knows who that is."""
     if claim.about and not person_id:
         person_id = resolve(shard, claim.about, relationships(resources), said.at).id
-    is_sure = claim.confidence >= USABLE_CONFIDENCE
+    is_sure = claim.is_believed
     if is_sure and person_id is None and _corrects_a_guess(shard, claim, said.at):
         inference.weaken(shard, claim.attribute)
         claim = replace(claim, confidence=1.0)

@@ -1,8 +1,8 @@
 """Taking back what a reader got wrong. The person asked for nothing, so no word is covered and none is refused."""
 
-from zhiji.facts.beliefs import DOUBTFUL
 from zhiji.privacy.copies import drop_briefs
 from zhiji.privacy.removal import discard
+from zhiji.reader.claims import DOUBTFUL
 from zhiji.resources import Resources
 from zhiji.storage.fact_history import reinstate_predecessors
 from zhiji.storage.fact_index import FactIndex

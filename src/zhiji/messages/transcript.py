@@ -15,7 +15,7 @@ from zhiji.storage.fact_index import local_day
 from zhiji.storage.records import Statement, StoredFact, StoredMessage, Unread
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
-from zhiji.types import USABLE_CONFIDENCE, Emotion, Message, Mood, Role, Valence
+from zhiji.types import Emotion, Message, Mood, Role, Valence
 
 
 def remember(
@@ -84,7 +84,7 @@ def read_from(reading: Reading) -> dict[str, Any]:
         "feeling": feeling,
         "moment": reading.moment if feeling else None,
         "is_sensitive": reading.is_sensitive,
-        "states_fact": any(claim.confidence >= USABLE_CONFIDENCE and not claim.about for claim in reading.claims),
+        "states_fact": any(claim.is_believed and not claim.about for claim in reading.claims),
     }
 
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from zhiji.privacy.copies import drop_copies
 from zhiji.privacy.covers import longest_first, stretches_of, telling_words, to_withhold
@@ -54,7 +54,7 @@ def take_back(resources: Resources, shard: Shard, fact: StoredFact, message_id: 
         reject_fact(resources, shard, fact)
     elif own:
         if fact.said in own and (before := own[0].before):
-            fact = replace(fact, value=before.value, key=comparable(before.value), confidence=before.confidence)
+            fact = replace(fact, key=comparable(before.value), **asdict(before))
         shard.update(fact, statements=others)
         sources = filter(None, [shard.table(StoredMessage).get(message_id)])
         drop_copies(shard, [_cover(shard, source, {said.quote for said in own}) for source in sources])

@@ -8,6 +8,7 @@ from enum import IntEnum
 from functools import cache
 
 from zhiji.errors import InvalidInputError
+from zhiji.reader.values import value_words
 from zhiji.recall.terms import terms_of
 from zhiji.resources import Resources
 from zhiji.storage.records import StoredFact, StoredPerson
@@ -47,7 +48,6 @@ class Wording:
     the_one: str = _NEVER
     before_a_thing: str = _NEVER
     after_a_person: str = _NEVER
-    everyday_names: str = ""
     probe: str = "{}"
     anything: str = ""
 
@@ -133,7 +133,7 @@ class Subject:
         is_capitalised, opens = text[span.start].isupper(), not before.rstrip("\"'( ")[-1:].isalnum()
         if self._says("before_a_thing", before) and not is_capitalised:
             return Fit.NONE
-        if not any(name.removesuffix("s") in wording.everyday_names.split() for wording in self._wordings):
+        if name.removesuffix("s") not in value_words(self.resources).everyday_names.split():
             return Fit.CERTAIN
         near = before + folded[span.start : span.end + _CONTEXT]
         if any(found.start <= len(before) < found.end for found in _date_spans(self.resources, near)):

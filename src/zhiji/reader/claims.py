@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from datetime import date
 
+from zhiji.types import USABLE_CONFIDENCE
+
 # From here up, one reading is enough to replace or end what is well established.
 SURE = 0.9
+# The trained reader's confidence is a true chance, so what it reads is believed once it is more likely than not.
+LIKELY = 0.5
+DOUBTFUL = 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +31,8 @@ class Claim:
     holds: bool = True  # False withdraws the value: "I quit smoking"
     change: bool = False  # the speaker marked it as a change or a correction: "we moved", 打错了
     on: date | None = None  # when an event happens, or a goal is due
+    believed_from: float = USABLE_CONFIDENCE
+
+    @property
+    def is_believed(self) -> bool:
+        return self.confidence >= self.believed_from

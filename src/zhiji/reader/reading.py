@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from zhiji.models.encoder import Encoder, load_encoder
 from zhiji.reader.answers import read_answer
-from zhiji.reader.claims import SURE, Claim, Mention
+from zhiji.reader.claims import LIKELY, SURE, Claim, Mention
 from zhiji.reader.commands import Command, read_commands, subjects_in
 from zhiji.reader.fact_topics import FactTopics
 from zhiji.reader.fusion import fuse
@@ -17,7 +17,7 @@ from zhiji.reader.network import Message, Network, Prediction, load_network
 from zhiji.reader.passage import Context, Passage, read_passages
 from zhiji.reader.preferences import Preferences, read_preferences
 from zhiji.reader.quotes import own_stretches
-from zhiji.reader.statements import LIKELY, Statements
+from zhiji.reader.statements import Statements
 from zhiji.reader.values import value_words
 from zhiji.resources import Resources
 from zhiji.settings import Settings
@@ -65,7 +65,7 @@ class Reader:
 
     def prepare(self, passages: Sequence[Passage], contexts: Sequence[Context]) -> None:
         """Runs the network on many at once, so that `read` need not wherever the context turns out the same."""
-        inputs = list(map(_input, passages, contexts))
+        inputs = list(map(partial(_input, self._resources), passages, contexts))
         for passage, given, prediction in zip(passages, inputs, self._network.read_all(inputs), strict=True):
             passage.derived[given.reply, given.known] = prediction
 
@@ -112,7 +112,7 @@ class Reader:
         )
 
     def _predict(self, passage: Passage, context: Context) -> Prediction:
-        given = _input(passage, context)
+        given = _input(self._resources, passage, context)
         prediction: Prediction = passage.derived.get((given.reply, given.known)) or self._network.read(*given)
         return prediction
 
@@ -158,14 +158,16 @@ class Reader:
         return attribute_of(self._resources, claim.attribute).kind in _LASTING and claim.attribute != "note"
 
 
-def _input(passage: Passage, context: Context) -> Message:
+def _input(resources: Resources, passage: Passage, context: Context) -> Message:
     encoding = passage.encoding
     if encoding.windows[_READ_WINDOWS:]:
         windows = encoding.windows[:_READ_WINDOWS]
         count = sum(len(window) - 2 for window in windows)
         encoding = replace(encoding, windows=windows, starts=encoding.starts[:count], ends=encoding.ends[:count])
     read = passage.folded[: encoding.ends[-1] if encoding.ends else 0]
-    known = tuple(sorted(span for name in context.known_names if name in read for span in occurrences(read, name)))
+    found = ((name, span) for name in context.known_names if name in read for span in occurrences(read, name))
+    everyday = value_words(resources).everyday_names.split()
+    known = tuple(sorted(span for name, span in found if name not in everyday or passage.text[span[0]].isupper()))
     return Message(
         passage.folded, encoding, context.last_reply and fold(context.last_reply[-_CLOSING_CHARACTERS:]), known
     )

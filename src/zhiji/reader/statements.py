@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
 
-from zhiji.reader.claims import SURE, Claim, Mention
+from zhiji.reader.claims import DOUBTFUL, LIKELY, SURE, Claim, Mention
 from zhiji.reader.fact_topics import FactTopics
 from zhiji.reader.network import EARLIER, Mark
 from zhiji.reader.passage import Context, Passage
@@ -16,14 +17,16 @@ from zhiji.text.attributes import RELATIONSHIP, attributes, relationship_named, 
 from zhiji.text.dates import find_dates
 from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import Span, fold, sentences
-from zhiji.types import USABLE_CONFIDENCE
 
-# Below this a mark is more often wrong than right.
-LIKELY = 0.5
-_HEDGED = 0.65
+_POSSIBLE_ALLERGY = 0.25  # It is kept, to be asked about.
 _LONGEST_CORRECTION = 40
 _DATED = ("event", "goal", "contact")
+_ALLERGIC = ("allerg", "过敏")
 _CHILDREN = ("child", "daughter", "son")
+
+
+def _is_worth_keeping(mark: Mark) -> bool:
+    return mark.confidence >= (_POSSIBLE_ALLERGY if mark.label == "allergy" and mark.stance != "end" else LIKELY)
 
 
 class Statements:
@@ -48,8 +51,10 @@ class Statements:
         self._attributes, self._words = attributes(resources), value_words(resources)
         self._marks = [mark for mark in marks if is_within(own, mark.start, mark.end)]
         self._today = context.at.astimezone(context.zone).date()
-        likely = [mark for mark in self._marks if mark.confidence >= LIKELY and mark.label in self._attributes]
-        self._values = self._with_plain_allergies([mark for mark in likely if not mark.is_mention])
+        likely = [mark for mark in self._marks if mark.label in self._attributes and _is_worth_keeping(mark)]
+        self._values = self._with_shared_owners(
+            self._with_plain_allergies([one for one in likely if not one.is_mention])
+        )
 
     def claims(self) -> list[Claim]:
         """A later claim takes the place of an earlier one that it repeats or contradicts."""
@@ -65,17 +70,27 @@ class Statements:
     def _clauses(self) -> list[Span]:
         return clauses(self._passage.folded)
 
+    def _with_shared_owners(self, marks: list[Mark]) -> list[Mark]:
+        """In "she isn't allergic to X, it's Y", the bare Y that takes X's place is hers too."""
+        shared = marks[:1]
+        for before, mark in pairwise(marks):
+            clause = self._passage.folded[slice(*clause_around(self._clauses, Span(mark.start, mark.end)))]
+            is_bare = mark.label == "allergy" and not any(word in clause for word in _ALLERGIC)
+            replaces = before.stance == "end" != mark.stance and before.label == mark.label and is_bare
+            shared.append(mark._replace(owner=before.owner) if replaces and mark.owner is None else mark)
+        return shared
+
     def _with_plain_allergies(self, marks: list[Mark]) -> list[Mark]:
         """A missed allergy costs too much. Where the network saw one too, it knows best what it is."""
         folded = self._passage.folded
-        for start, end in sentences(folded) if "allergic" in folded or "过敏" in folded else ():
+        for start, end in sentences(folded) if any(word in folded for word in _ALLERGIC) else ():
             last = start + len(folded[start:end].rstrip(".!。"))
             for book in phrasebooks(self._resources, "phrases"):
                 if (found := book["allergy"].fullmatch(folded, start, last)) and is_within(self._own, start, last):
                     seen = [mark for mark in self._marks if mark.label == "allergy" and start <= mark.start < last]
                     marks = [mark for mark in marks if not start <= mark.start < last]
                     # Where it saw none, this may be a figure of speech, so it waits for confirmation.
-                    sure = max(SURE, *(mark.confidence for mark in seen)) if seen else _HEDGED
+                    sure = max(SURE, *(mark.confidence for mark in seen)) if seen else DOUBTFUL
                     marks.append(Mark(*kept(found), "allergy", None, None, False, sure))
         return sorted(marks)
 
@@ -94,11 +109,12 @@ class Statements:
             mark.label,
             value,
             text[slice(*quote)],
-            round(min(mark.confidence, _HEDGED) if mark.stance == "doubt" else mark.confidence, 3),
+            round(min(mark.confidence, DOUBTFUL) if mark.stance == "doubt" else mark.confidence, 3),
             self._topics.topic_of(mark.label, self._passage, quote),
             about,
             change=mark.stance == "fix",
             on=self._date(mark),
+            believed_from=LIKELY,
         )
         if mark.stance == "end":
             yield from self._endings(claim)
@@ -187,10 +203,23 @@ class Statements:
             if len(quote) > _LONGEST_CORRECTION:
                 quote = self._passage.text[surest.start : surest.end]
             claim = Claim(
-                RELATIONSHIP, person.relationship, quote, round(surest.confidence, 3), "relationships", person
+                RELATIONSHIP,
+                person.relationship,
+                quote,
+                round(surest.confidence, 3),
+                "relationships",
+                person,
+                believed_from=LIKELY,
             )
             is_denied = surest.stance == "end"
-            if surest.confidence >= USABLE_CONFIDENCE and not is_denied:
+            if claim.is_believed and not is_denied:
                 yield claim
-            if surest.confidence >= USABLE_CONFIDENCE and person.relationship in _CHILDREN[: 1 if is_denied else None]:
-                yield Claim("has_children", "no" if is_denied else "yes", quote, claim.confidence, "family")
+            if claim.is_believed and person.relationship in _CHILDREN[: 1 if is_denied else None]:
+                yield Claim(
+                    "has_children",
+                    "no" if is_denied else "yes",
+                    quote,
+                    claim.confidence,
+                    "family",
+                    believed_from=LIKELY,
+                )

@@ -30,6 +30,7 @@ class ValueWords:
     pronouns: dict[str, str] = field(default_factory=dict)
     numbers: dict[str, int] = field(default_factory=dict)
     zones: dict[str, str] = field(default_factory=dict)
+    everyday_names: str = ""
 
 
 @cache
@@ -47,6 +48,7 @@ def value_words(resources: Resources) -> ValueWords:
         {word: gender for file in files for word, gender in file.pronouns.items()},
         {word: number for file in files for word, number in file.numbers.items()},
         {zone: "|".join(said) for zone, said in zones.items()},
+        " ".join(file.everyday_names for file in files),
     )
 
 

@@ -11,7 +11,7 @@ from zhiji.storage.shard import Record, Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import attribute_of
 from zhiji.text.zones import is_misdated, parse_zone
-from zhiji.types import USABLE_CONFIDENCE, USER, Fact, Status
+from zhiji.types import USER, Fact, Status
 
 
 class FactIndex:
@@ -61,7 +61,7 @@ class FactIndex:
 
     def value(self, person_id: str | None, attribute: str) -> str | None:
         """The believed value of an attribute that has one at a time."""
-        sure = (fact for fact in self.standing(person_id, attribute) if fact.confidence >= USABLE_CONFIDENCE)
+        sure = (fact for fact in self.standing(person_id, attribute) if fact.is_believed)
         return next((fact.value for fact in sure), None)
 
     def _groups(self, fact: StoredFact) -> list[dict[str, StoredFact]]:
@@ -74,7 +74,7 @@ class FactIndex:
 
 
 def _digest(fact: StoredFact) -> int:
-    is_believed = fact.ended_at is None and fact.confidence >= USABLE_CONFIDENCE
+    is_believed = fact.ended_at is None and fact.is_believed
     return crc32(f"{fact.id} {fact.key}".encode()) if is_believed else 0
 
 

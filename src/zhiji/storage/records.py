@@ -172,6 +172,7 @@ class Turn(Record, frozen=True, kw_only=True):
 class Before(msgspec.Struct, frozen=True, gc=False):
     value: str
     confidence: float
+    believed_from: float = USABLE_CONFIDENCE
 
 
 class Statement(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -195,6 +196,7 @@ class StoredFact(Record, frozen=True, kw_only=True):
     statements: tuple[Statement, ...]  # oldest first
     source: Source
     confidence: float
+    believed_from: float = USABLE_CONFIDENCE  # lower for the trained reader, whose confidence is a true chance
     topic: str = "other"
     mood: Emotion = Emotion.NEUTRAL
     on: date | None = None
@@ -220,8 +222,12 @@ class StoredFact(Record, frozen=True, kw_only=True):
         """It only records that a value was said to be over, and is never current or searched."""
         return self.replaced_by == self.id
 
+    @property
+    def is_believed(self) -> bool:
+        return self.confidence >= self.believed_from
+
     def needs_confirmation(self, attribute: Attribute) -> bool:
-        return self.confidence < USABLE_CONFIDENCE or (self.source == Source.INFERRED and attribute.sensitive)
+        return not self.is_believed or (self.source == Source.INFERRED and attribute.sensitive)
 
     def expires_at(self, attribute: Attribute) -> datetime | None:
         if attribute.fades_after_days is None:

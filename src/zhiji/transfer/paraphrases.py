@@ -52,11 +52,16 @@ def add_paraphrase(account: Account, indexer: Indexer, reader: Reader, text: str
         for claim in claims or [_note(reader, passage, text)]:
             # Each of several is quoted alone, so that one can be hidden without the others.
             quote = next(part for part in (claim.quote, claim.value, text) if part in text) if claims[1:] else text
-            waits = claim.topic in _SENSITIVE_TOPICS or claim.confidence < USABLE_CONFIDENCE
+            waits = claim.topic in _SENSITIVE_TOPICS or not claim.is_believed
             store_inferred(
                 account.resources,
                 shard,
-                replace(claim, quote=quote, confidence=GUESS_CONFIDENCE if waits else USABLE_CONFIDENCE),
+                replace(
+                    claim,
+                    quote=quote,
+                    confidence=GUESS_CONFIDENCE if waits else USABLE_CONFIDENCE,
+                    believed_from=USABLE_CONFIDENCE,
+                ),
                 quoted,
                 at,
             )
