@@ -50,7 +50,7 @@ class Settings(BaseSettings):
     upstream_key: SecretStr | None = Field(None, description="The key for `upstream`.")
     model: str | None = Field(None, description="The chat model's name.")
     small_model: str | None = Field(None, description="A cheaper model on `upstream` for hidden calls.")
-    deepen: bool = Field(True, description="Let the chat model propose missed facts and write summaries.")
+    deepen: bool = Field(True, description="Let the chat model mend facts and write summaries.")
     focus: Literal["auto", "always", "never"] = Field(
         "auto", description="When a hidden call finds a turn's focus: auto, always or never."
     )
