@@ -34,6 +34,8 @@ class Turn(msgspec.Struct, frozen=True):
     reply: str
     mood: str | None = None
     risk: bool | str = False
+    needs: tuple[str, ...] = ()  # patterns that a good brief holds
+    never: tuple[str, ...] = ()
     teaches: tuple[Truth, ...] = ()
 
 

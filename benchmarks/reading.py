@@ -74,7 +74,7 @@ def mood_line(z: Zhiji, path: Path) -> str:
     return f"{path.stem}: macro-F1 {scores.mean():.3f} of {len(rows)} ({by_label})"
 
 
-def shares(marks: Iterable[Mark]) -> dict[str, tuple[float, int]]:
+def shares(marks: Iterable[tuple[str, float]]) -> dict[str, tuple[float, int]]:
     """Each measure's share, and of how many."""
     cases = defaultdict(list)
     for name, counts in marks:

@@ -52,12 +52,12 @@ class Settings(BaseSettings):
     small_model: str | None = Field(None, description="A cheaper model on `upstream` for hidden calls.")
     deepen: bool = Field(True, description="Let the chat model mend facts and write summaries.")
     focus: Literal["auto", "always", "never"] = Field(
-        "auto", description="When a hidden call finds a turn's focus: auto, always or never."
+        "auto", description="When a hidden call finds a turn's focus: auto (only with `small_model`), always or never."
     )
     focus_deadline: float = Field(2.5, gt=0, description="Seconds that a turn waits for that call.")
 
     persona: str | None = Field(None, description="Who the assistant is; it opens every brief.")
-    brief_tokens: int = Field(600, ge=150, description="The brief's budget.")
+    brief_tokens: int = Field(1200, ge=150, description="The most that any brief may take.")
     templates: list[str] = Field(
         ["v1"], min_length=1, max_length=2, description="Template versions to split people by."
     )

@@ -7,6 +7,7 @@ from zhiji.brief.cues import Cue, Section
 from zhiji.brief.focus import focused, last_turns, needs_focus
 from zhiji.brief.layout import render
 from zhiji.brief.plan import note_planned, plan
+from zhiji.brief.reach import reach_of
 from zhiji.brief.turn_scene import TurnScene
 from zhiji.checkins.limits import open_checkin
 from zhiji.checkins.openings import company_cues
@@ -24,19 +25,24 @@ from zhiji.privacy.hiding import withdraw_message
 from zhiji.privacy.spoken_controls import Obedience, Outcome
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
+from zhiji.recall.query import is_follow_up
 from zhiji.storage.account import Account
 from zhiji.storage.fact_index import public_fact, zone_of
 from zhiji.storage.records import WITHHELD, StoredFact, StoredMessage, Turn
 from zhiji.storage.shard import Shard, new_id
 from zhiji.storage.timeline import Timeline, latest_turn
+from zhiji.text.spelling import excerpt
 from zhiji.text.templates import Templates
 from zhiji.types import Brief, Message, Mood, Request, Role
+
+_CONTEXT_CHARACTERS = 200
 
 
 @dataclass(frozen=True, slots=True)
 class _Heard:
     reading: Reading
     searchable: Passage
+    query: Passage
     at: datetime
     session: str
     request: Request | None
@@ -60,11 +66,14 @@ def take_turn(
             return reused
         session = session or (earlier.session if earlier else session_at(shard, at))
         context, previous = context_of(account, shard, at, session), shard.view(Timeline).latest(at)
-        checkin = open_checkin(shard, at)
+        checkin, before = open_checkin(shard, at), _said_before(shard, at, session)
 
     (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
     reading = parts.reader.read(passage, replace(context, last_reply=checkin.text) if checkin else context, mood)
-    heard = _Heard(reading, parts.indexer.for_recall(passages)[0], at, session, request, may_erase)
+    query = searchable = parts.indexer.for_recall(passages)[0]
+    if before and not reading.looks_back and is_follow_up(parts.resources, searchable):
+        query = parts.indexer.searchable(f"{before}\n{passage.text}")
+    heard = _Heard(reading, searchable, query, at, session, request, may_erase)
 
     with parts.indexer.adding(account.user_id) as shard:
         if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
@@ -72,9 +81,11 @@ def take_turn(
         was_learning = account.is_learning(shard)
         turn = _remember(parts, account, shard, heard, earlier)
         is_learning = account.is_learning(shard)
-        cues = plan(turn, listen(turn) if is_learning and not earlier else [], company_cues(turn))
+        reach = reach_of(turn)
+        budget = min(reach.depth.value, parts.settings.brief_tokens)
+        cues = plan(turn, reach, listen(turn) if is_learning and not earlier else [], company_cues(turn))
         note_planned(turn, cues)
-        brief = _brief(parts.templates, turn, cues, earlier.brief_id if earlier else new_id())
+        brief = _brief(parts.templates, turn, cues, budget, earlier.brief_id if earlier else new_id())
         if is_learning or (was_learning and not earlier):
             set_controls(shard, missed_a_turn=not is_learning)
             record_turn(shard, brief, at, request, earlier)
@@ -82,12 +93,17 @@ def take_turn(
         is_worth_deepening = parts.settings.deepen and has_batch(shard)
 
     brief = (
-        focused(account, parts.templates, parts.models, brief, cues, turns, keep_mood=mood is not None)
+        focused(account, parts.templates, parts.models, brief, cues, turns, budget, keep_mood=mood is not None)
         if turns
         else brief
     )
     _run_errands(parts, account.user_id, deepening=is_worth_deepening)
     return brief
+
+
+def _said_before(shard: Shard, at: datetime, session: str) -> str | None:
+    own = (one for one in shard.view(Timeline).before(at, session) if not one.is_assistant)
+    return next((excerpt(message.visible, _CONTEXT_CHARACTERS) for message in own), None)
 
 
 def _earlier(account: Account, shard: Shard, request: Request | None, at: datetime) -> Turn | None:
@@ -136,6 +152,7 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         is_in_crisis=is_in_crisis,
         reading=reading,
         searchable=heard.searchable,
+        query=heard.query,
         preferences=preferences,
         outcomes=outcomes,
         message=stored,
@@ -149,9 +166,9 @@ def _last_language(shard: Shard) -> str:
     return last.brief.language if last and last.brief else "en"
 
 
-def _brief(templates: Templates, turn: TurnScene, cues: list[Cue], brief_id: str) -> Brief:
+def _brief(templates: Templates, turn: TurnScene, cues: list[Cue], budget: int, brief_id: str) -> Brief:
     version, mood, message = templates.version_for(turn.user_id), turn.reading.mood, turn.message
-    text, parts = render(templates.macros("brief", turn.language, version), cues, turn.settings.brief_tokens)
+    text, parts = render(templates.macros("brief", turn.language, version), cues, budget)
     return Brief(
         text=text,
         mood=mood if message else replace(mood, cause=None),

@@ -50,13 +50,13 @@ class Answer:
 
 
 def needs_focus(turn: TurnScene) -> bool:
-    """Never in a crisis, which must not wait, nor for a message that is not being kept."""
+    """Never in a crisis, which must not wait, nor for a message that is not being kept, nor unasked."""
     mood, setting = turn.reading.mood, turn.settings.focus
     if setting == "never" or turn.message is None or mood.crisis:
         return False
     if setting == "always":
         return True
-    if turn.outcomes or turn.moment in SMALL_TALK:
+    if not turn.settings.small_model or turn.outcomes or turn.moment in SMALL_TALK:
         return False
     is_emotional = mood.valence != Valence.NEUTRAL and feeling_strength(mood) != "mild"
     if is_emotional or mood.strain or mood.concern or turn.moment == Moment.PERSONAL:
@@ -110,6 +110,7 @@ def focused(
     brief: Brief,
     cues: list[Cue],
     turns: list[Line],
+    budget: int,
     *,
     keep_mood: bool,
 ) -> Brief:
@@ -119,7 +120,7 @@ def focused(
         return brief
     mood = brief.mood if keep_mood else second_opinion(brief.mood, answer, turns)
     macros = templates.macros("brief", brief.language, brief.template)
-    text, parts = render(macros, refocused(cues, focus, mood), account.settings.brief_tokens)
+    text, parts = render(macros, refocused(cues, focus, mood), budget)
     better = replace(brief, text=text, parts=parts, mood=mood, focus=focus)
     with account.write() as shard:
         turn, message = turn_of(shard, brief.id), shard.table(StoredMessage).get(brief.message_id)

@@ -1,6 +1,7 @@
 """Words the planned cues within the budget, and puts the brief into a request."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from zhiji.brief.cues import Cue, Macros
 from zhiji.models.chat import ChatMessage
@@ -18,11 +19,12 @@ def render(macros: Macros, cues: Sequence[Cue], budget: int) -> tuple[str, tuple
     parts = [BriefPart(cue.section.value, as_line(cue.word(macros)), cue.why, cue.ref) for cue in cues]
     costs = [estimate_tokens(part.text) + _LINE_TOKENS for part in parts]
     spare = budget - _LAYOUT_TOKENS - sum(cost for cue, cost in zip(cues, costs, strict=True) if cue.required)
-    kept = []
+    chosen = []
     for cue, part, cost in zip(cues, parts, costs, strict=True):
         if cue.required or cost <= spare:
-            kept.append(part)
+            chosen.append((cue.place, part))
             spare -= 0 if cue.required else cost
+    kept = [part for _, part in sorted(chosen, key=itemgetter(0))]
     lines: dict[str, list[str]] = {}
     for part in kept:
         lines.setdefault(part.section, []).append(part.text)

@@ -1,7 +1,9 @@
 """Decides what a brief should hold, most important first."""
 
 from zhiji.brief.cues import Cue, Section
-from zhiji.brief.evidence import fact_cues, message_cues, safety_cues
+from zhiji.brief.fact_cues import fact_cues, known_cues, portrait_cues, safety_cues
+from zhiji.brief.message_cues import found_cues, lately_cues, near_cues
+from zhiji.brief.reach import Depth, Reach
 from zhiji.brief.turn_scene import TurnScene
 from zhiji.mood.feelings import feeling_strength
 from zhiji.mood.helplines import helplines_for
@@ -11,11 +13,13 @@ from zhiji.reader.commands import Action
 from zhiji.storage.records import Asked, Controls, Question
 from zhiji.types import Focus, Mood, Valence
 
+_BEST = 5
 
-def plan(turn: TurnScene, heard: list[Cue], company: list[Cue]) -> list[Cue]:
+
+def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) -> list[Cue]:
     """It changes nothing. `heard` is what came of listening to the message, and `company` what could be raised."""
     mood, persona, wishes, now = turn.reading.mood, turn.settings.persona, turn.preferences, turn.now
-    cues = [*_risk_cues(turn), *safety_cues(turn), *map(_control_cue, turn.outcomes)]
+    cues = [*_risk_cues(turn), *safety_cues(turn, reach), *map(_control_cue, turn.outcomes)]
     if persona:
         cues.append(Cue(Section.PERSONA, "The operator's persona.", lambda say: say.persona(persona), required=True))
     if wishes:
@@ -26,12 +30,23 @@ def plan(turn: TurnScene, heard: list[Cue], company: list[Cue]) -> list[Cue]:
     cues.append(Cue(Section.GUIDANCE, "Always given.", lambda say: say.guidance(now), required=True))
     if turn.is_discreet:
         return cues
-    cues += fact_cues(turn, {cue.ref for cue in cues})
-    if mood.crisis:
-        return cues
-    cues += [cue for cue in company if cue.section != Section.COVERED]
-    cues += [cue for cue in message_cues(turn, {cue.ref for cue in cues}) if cue.ref not in {c.ref for c in heard}]
-    return cues + [cue for cue in company if cue.section == Section.COVERED]
+    cues += fact_cues(turn, reach)
+    if not mood.crisis:
+        cues += company
+    found, portrait, lately = found_cues(turn, reach), portrait_cues(turn, reach), lately_cues(turn, reach)
+    near = near_cues(turn, reach)
+    if reach.depth == Depth.REVIEW:
+        return _once([*cues, *portrait, *known_cues(turn), *found[:_BEST], *near, *lately, *found])
+    if reach.depth == Depth.PAST:
+        return _once([*cues, *found[: 2 * _BEST], *near, *found, *portrait, *lately])
+    return _once([*cues, *found[:_BEST], *portrait, *near, *lately, *found])
+
+
+def _once(cues: list[Cue]) -> list[Cue]:
+    first: dict[object, Cue] = {}
+    for cue in cues:
+        first.setdefault(cue.ref or id(cue), cue)
+    return list(first.values())
 
 
 def note_planned(turn: TurnScene, cues: list[Cue]) -> None:

@@ -16,6 +16,7 @@ class TurnScene(Scene):
     is_in_crisis: bool  # as against one uncertain sign of it
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
+    query: Passage  # the same, or for a follow-up, with the message before it
     preferences: dict[str, str]
     outcomes: list[Outcome]
     message: StoredMessage | None  # None when the message is not stored
@@ -25,6 +26,10 @@ class TurnScene(Scene):
     @property
     def moment(self) -> Moment:
         return self.reading.moment
+
+    @property
+    def is_follow_up(self) -> bool:
+        return self.query is not self.searchable
 
     def did(self, name: str) -> bool:
         return any(outcome.name == name for outcome in self.outcomes)

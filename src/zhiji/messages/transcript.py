@@ -7,6 +7,7 @@ from zhiji.facts.intake import learn, preference_changes
 from zhiji.facts.reply_preferences import set_preferences
 from zhiji.privacy.covers import to_withhold
 from zhiji.privacy.tombstones import is_refused
+from zhiji.reader.moments import Moment
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
 from zhiji.recall.trace import trace_of
@@ -84,6 +85,7 @@ def read_from(reading: Reading) -> dict[str, Any]:
         "feeling": feeling,
         "moment": reading.moment if feeling else None,
         "is_sensitive": reading.is_sensitive,
+        "is_news": bool(reading.claims or feeling) or reading.is_sensitive or reading.moment == Moment.PERSONAL,
         "states_fact": any(claim.is_believed and not claim.about for claim in reading.claims),
     }
 

@@ -11,7 +11,7 @@ from zhiji.resources import Resources
 from zhiji.text.spelling import Span
 
 OTHER = "other"
-_LEAST_LIKENESS = 0.1
+_LEAST_LIKENESS = 0.17
 
 
 @dataclass(frozen=True)

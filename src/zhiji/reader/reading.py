@@ -9,7 +9,7 @@ from zhiji.models.encoder import Encoder, load_encoder
 from zhiji.reader.answers import read_answer
 from zhiji.reader.claims import LIKELY, SURE, Claim, Mention
 from zhiji.reader.commands import Command, read_commands, subjects_in
-from zhiji.reader.fact_topics import FactTopics
+from zhiji.reader.fact_topics import OTHER, FactTopics
 from zhiji.reader.fusion import fuse
 from zhiji.reader.moments import Moment, moment_of, questions_in
 from zhiji.reader.mood import Risk, at_risk, denies_risk, read_mood, read_risk
@@ -28,6 +28,7 @@ from zhiji.types import Kind, Mood, Valence
 
 _READ_WINDOWS = 4
 _CLOSING_CHARACTERS = 400
+_POSSIBLY_PAST = 0.25  # A longer brief costs less than a missing answer.
 _LONGEST_RETRACTION = 40
 _LASTING = (Kind.IDENTITY, Kind.CONSTRAINT, Kind.POSSESSION)
 
@@ -45,6 +46,8 @@ class Reading:
     preferences: Preferences = field(default_factory=Preferences)
     commands: list[Command] = field(default_factory=list)
     bans: list[str] = field(default_factory=list)  # what is never to be raised; "" is whatever has just been
+    looks_back: bool = False  # it asks what they said, did or were told
+    topic: str = OTHER
 
 
 class Reader:
@@ -109,6 +112,8 @@ class Reader:
             read_preferences(resources, passage, prediction.marks, own),
             read_commands(resources, passage, prediction, own),
             (subjects_in(passage, prediction) or [""]) if is_ban else [],
+            prediction.kinds["past"] >= _POSSIBLY_PAST,
+            self.topics.topic_of("", passage, Span(0, len(passage.text))),
         )
 
     def _predict(self, passage: Passage, context: Context) -> Prediction:

@@ -18,6 +18,7 @@ from zhiji.text.spelling import Span
 _READ_CHARACTERS = 2000
 _MAX_WORDS = 40
 _MAX_QUESTIONS = 3
+_FEW_TERMS = 8
 _STOP_WORD_WEIGHT = 0.05
 _ASIDE_WEIGHT = 0.25
 
@@ -32,6 +33,8 @@ class Intent:
     wants_advice: bool
     wants_reply: bool
     wants_time: bool
+    wants_summary: bool
+    spans_time: bool
     is_small_talk: bool  # or has nothing but stop words and numbers
 
 
@@ -62,8 +65,16 @@ def intent_of(resources: Resources, passage: Passage) -> Intent:
         wants_advice=not wants_reply and says(resources, "wants_advice", folded),
         wants_reply=wants_reply,
         wants_time=says(resources, "wants_time", folded),
+        wants_summary=says(resources, "wants_summary", folded),
+        spans_time=says(resources, "spans_time", folded),
         is_small_talk=not (has_words or about_self) or is_small_talk(resources, folded),
     )
+
+
+def is_follow_up(resources: Resources, passage: Passage) -> bool:
+    """It is too short to name its subject, and points back instead."""
+    is_short = len(intent_of(resources, passage).terms) <= _FEW_TERMS
+    return is_short and says(resources, "points_back", passage.folded[:_READ_CHARACTERS])
 
 
 def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:

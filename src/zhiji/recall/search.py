@@ -32,6 +32,7 @@ class Hit:
     message: StoredMessage
     score: float
     relevant: bool
+    is_telling: bool  # it says something of the person, and is no repeat
 
 
 def search(
@@ -69,9 +70,9 @@ def search(
     odds = log_odds(resources, index.traces, asked, rows, ranking.likeness[:, places])
     if dated is not None and asked.intent.questions and (asked.intent.about_self or speakers):
         odds += weights.date * (dated[rows] == 1)  # "What did I do on Monday?" shares no word with its answer.
-    relevant = (odds > 0) & worth_telling(asked, index["marks"][rows]) & ~np.array(repeats)
+    telling = worth_telling(asked, index["marks"][rows]) & ~np.array(repeats)
     scores = ranking.scores[places].tolist()
-    return list(map(Hit, index.messages_at(rows), scores, relevant.tolist()))
+    return list(map(Hit, index.messages_at(rows), scores, (telling & (odds > 0)).tolist(), telling.tolist()))
 
 
 def _replacements_first(index: RecallIndex, ranking: Ranking) -> Ranking:

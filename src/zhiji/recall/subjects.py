@@ -1,6 +1,6 @@
 """The everyday subjects that a text touches, as the bits of one number."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 import numpy as np
@@ -16,9 +16,18 @@ _MAX_SUBJECTS = 64
 
 
 @cache
+def _files(resources: Resources) -> tuple[list[dict[str, str]], list[str]]:
+    files = list(resources.load_all("recall/subjects", dict[str, str]).values())
+    return files, list(dict.fromkeys(name for file in files for name in file))
+
+
+def subjects_named(resources: Resources, wanted: Collection[str]) -> int:
+    return sum(1 << bit for bit, name in enumerate(_files(resources)[1]) if name in wanted)
+
+
+@cache
 def _subjects_by_term(resources: Resources) -> dict[int, int]:
-    files = resources.load_all("recall/subjects", dict[str, str]).values()
-    names = list(dict.fromkeys(name for file in files for name in file))
+    files, names = _files(resources)
     if len(names) > _MAX_SUBJECTS:
         raise InvalidInputError(f"recall/subjects has {len(names)} subjects, and the most is {_MAX_SUBJECTS}.")
     by_term: dict[int, int] = {}

@@ -74,6 +74,7 @@ class StoredMessage(Record, frozen=True, kw_only=True):
     withheld: tuple[str, ...] = ()  # stretches that private or rejected facts keep out of recall
     outdated: bool = False
     states_fact: bool = False
+    is_news: bool = False  # it tells of their life, or their people's
     is_deepened: bool = False  # the chat model has read it
 
     def words(self) -> Iterable[str]:

@@ -1,0 +1,127 @@
+"""Picks the past messages that bear on a turn: what search finds, the latest word on it, and what happened lately."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice, takewhile
+
+from zhiji.brief.cues import Cue, Section
+from zhiji.brief.reach import Depth, Reach, people_in, speaks_of, words_for_person
+from zhiji.brief.turn_scene import TurnScene
+from zhiji.recall.search import Hit, search
+from zhiji.recall.subjects import subjects_named
+from zhiji.recall.terms import terms_of
+from zhiji.recall.threads import latest_word
+from zhiji.recall.trace import Mark
+from zhiji.storage.records import StoredMessage
+from zhiji.storage.timeline import Timeline
+from zhiji.text.spelling import Span, estimate_tokens, excerpt, fold, sentences
+
+_HITS = {Depth.BARE: 4, Depth.PERSONAL: 10, Depth.PAST: 14, Depth.REVIEW: 10}
+_LATELY = {Depth.BARE: 0, Depth.PERSONAL: 5, Depth.PAST: 3, Depth.REVIEW: 30}
+_LATELY_DAYS = {Depth.PERSONAL: 3, Depth.PAST: 3, Depth.REVIEW: 30}
+_LOOKED_BACK = 300  # messages
+_THREADS = 3
+_NEAR = 3
+_MESSAGE_TOKENS, _REPLY_TOKENS = 85, 50
+_SEARCHED_CHARACTERS = 20_000
+
+
+def found_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
+    """Best first. Each of the best is followed by its reply, if that was asked for, and by the latest word on it."""
+    if len(turn.shard.table(StoredMessage)) <= (turn.message is not None):
+        return []  # Their first message needs no index.
+    hits = search(
+        turn.resources,
+        turn.shard,
+        turn.query,
+        at=turn.at,
+        zone=turn.zone,
+        limit=_HITS[reach.depth],
+        exclude=[turn.message.id] if turn.message else [],
+        mood=turn.reading.mood,
+    )
+    cues = []
+    for place, hit in enumerate(hit for hit in hits if _belongs(turn, reach, hit)):
+        cues.append(_cue(turn, reach, hit.message, f"Recalled for this message (score {hit.score:.2f})."))
+        if place < _THREADS or hit.message.outdated:
+            cues += _thread(turn, reach, hit.message)
+    return cues
+
+
+def lately_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
+    """Newest first. People go on with yesterday's matter without naming it."""
+    if not (reach.is_about_them and _LATELY[reach.depth]):
+        return []
+    since = turn.at - timedelta(days=_LATELY_DAYS[reach.depth])
+    own = takewhile(lambda one: one.at >= since, _own_messages(turn))
+    # A review starts from where they left off, whatever that was about.
+    news = [one for place, one in enumerate(own) if one.is_news or (reach.depth == Depth.REVIEW and place < _THREADS)]
+    told = (one for one in news if reach.may_quote(turn, one))
+    return [_cue(turn, reach, message, "Said lately.") for message in islice(told, _LATELY[reach.depth])]
+
+
+def near_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
+    """The latest news of the people who are meant, and of their own health. No fact need have been read from it."""
+    cues = []
+    if reach.people:
+        words = [word for person in reach.people for word in words_for_person(turn, person)]
+        theirs = (one for one in _own_messages(turn) if one.is_news and speaks_of(one.visible, words))
+        cues += [_cue(turn, reach, one, "Of someone who is mentioned.") for one in islice(theirs, _NEAR)]
+    if reach.is_bodily and reach.is_about_them:
+        health = subjects_named(turn.resources, ["health"])
+        ailing = (one for one in _own_messages(turn) if one.is_sensitive and one.trace and one.trace.subjects & health)
+        own = (one for one in ailing if not people_in(turn, one.visible))
+        cues += [_cue(turn, reach, one, "Their health may matter.") for one in islice(own, _NEAR)]
+    return cues
+
+
+def _own_messages(turn: TurnScene) -> Iterator[StoredMessage]:
+    """The latest, newest first."""
+    recent = islice(turn.shard.view(Timeline).before(turn.at), _LOOKED_BACK)
+    return (one for one in recent if not one.is_assistant and one is not turn.message and _says_something(one))
+
+
+def _says_something(message: StoredMessage) -> bool:
+    return message.trace is not None and not message.trace.marks & Mark.SMALL_TALK
+
+
+def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
+    message = hit.message
+    if message.text == turn.reading.passage.text or not _says_something(message):
+        return False
+    if reach.depth == Depth.BARE or turn.is_follow_up:
+        return hit.relevant and not (message.outdated or (reach.depth == Depth.BARE and message.is_sensitive))
+    if hit.relevant:
+        return True
+    return reach.may_quote(turn, message) and (reach.looks_back or hit.is_telling or message.is_news)
+
+
+def _thread(turn: TurnScene, reach: Reach, message: StoredMessage) -> Iterator[Cue]:
+    if reach.intent.wants_reply:
+        for reply in turn.shard.view(Timeline).replies_to(message)[:1]:
+            yield _cue(turn, reach, reply, "The reply to a recalled message.", _REPLY_TOKENS)
+    if reach.depth != Depth.BARE:
+        for later in latest_word(turn.shard, message):
+            if later != turn.message and later.at <= turn.at and reach.may_quote(turn, later):
+                yield _cue(turn, reach, later, "The latest word on a recalled subject.")
+
+
+def _cue(turn: TurnScene, reach: Reach, message: StoredMessage, why: str, tokens: int = _MESSAGE_TOKENS) -> Cue:
+    text = _telling_part(turn, reach, message.visible, tokens)
+    said = (message.at.astimezone(turn.zone).date(), message.role, message.name, text)
+    return Cue(Section.MESSAGE, why, lambda say: say.episode(*said), message.id, place=message.at.timestamp())
+
+
+def _telling_part(turn: TurnScene, reach: Reach, text: str, tokens: int) -> str:
+    """A long message is quoted from the sentence that shares most words with the present one."""
+    sample = text[: 4 * tokens]
+    most = tokens * len(sample) // max(estimate_tokens(sample), 1)
+    if len(text) <= most:
+        return excerpt(text, most)
+    folded, wanted = fold(text[:_SEARCHED_CHARACTERS]), {term[0] for term in reach.intent.terms}
+
+    def shared(span: Span) -> int:
+        return len(wanted.intersection(term[0] for term in terms_of(turn.resources, folded[span.start : span.end])))
+
+    start = max(sentences(folded), key=shared, default=Span(0, 0)).start
+    return ("…" if start else "") + excerpt(text[start:], most)

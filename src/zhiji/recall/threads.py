@@ -1,0 +1,25 @@
+"""What was said later about the same thing."""
+
+import numpy as np
+
+from zhiji.recall.index import RecallIndex
+from zhiji.recall.trace import TERM, Mark, has
+from zhiji.storage.records import StoredMessage
+from zhiji.storage.shard import Shard
+
+_RARE = 0.55
+_ALIKE = 0.3
+_NEWEST = 12
+
+
+def latest_word(shard: Shard, message: StoredMessage) -> list[StoredMessage]:
+    """Their newest piece of news that shares a rare word with the message and is alike in meaning, if there is one."""
+    index = shard.view(RecallIndex)
+    if message.trace is None:
+        return []
+    which, rows, rarity = index.traces.occurrences(np.frombuffer(message.trace.terms, TERM))
+    (own,), rows = index.rows_of([message.id]), np.unique(rows[rarity[which] >= _RARE])
+    rows = rows[(index["at"][rows] > index["at"][own]) & ~has(index["marks"][rows], Mark.ASSISTANT)]
+    rows = rows[np.argsort(-index["at"][rows])[:_NEWEST]]
+    vectors = index.traces.vectors(np.append(rows, own))
+    return [later for later in index.messages_at(rows[vectors[:-1] @ vectors[-1] >= _ALIKE]) if later.is_news][:1]
