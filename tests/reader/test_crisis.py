@@ -12,7 +12,7 @@ from zhiji.settings import load_settings
 CHATTER = "The train was late again and I spent the morning fixing a spreadsheet for the finance team. "
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def read(reading):
     return lambda text: reading(text).risk
 
@@ -157,6 +157,7 @@ def test_an_override_adds_a_phrase_and_a_broken_one_is_named(reading, tmp_path):
     (tmp_path / "phrases").mkdir()
     (tmp_path / "phrases/es.toml").write_text("risk = 'colgar los tenis'")
     assert reading("voy a colgar los tenis", Reader(load_settings(), Resources(tmp_path))).risk is Risk.SURE
-    (tmp_path / "phrases/es.toml").write_text("risk = '(quiero'")
+    (tmp_path / "broken/phrases").mkdir(parents=True)
+    (tmp_path / "broken/phrases/es.toml").write_text("risk = '(quiero'")
     with pytest.raises(InvalidInputError, match=r"phrases/es\.toml"):
-        reading("hola", Reader(load_settings(), Resources(tmp_path)))
+        reading("hola", Reader(load_settings(), Resources(tmp_path / "broken")))

@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--share", type=float, default=1, help="of the messages, for a learning curve")
     parser.add_argument("--messages-only", action="store_true", help="leave out the other sources, for a quick trial")
     parser.add_argument("--resume", type=Path, help="go on, more gently, from the weights in this folder")
+    parser.add_argument("--stress", metavar="FILES", help="a pattern for files of messages to repeat, such as new ones")
     options = parser.parse_args()
 
     seed = SEED + bool(options.resume)  # so that it does not see the same lessons again
@@ -47,7 +48,7 @@ def main() -> None:
     encoder, model = load_encoder(settings), Model(original_folder(settings.encoder))
     if options.resume:
         model.load_state_dict(load_file(options.resume / TENSORS), strict=False)
-    messages, held_out = read_messages(options.share)
+    messages, held_out = read_messages(options.share, options.stress)
     pools = [] if options.messages_only else [read_requests(options.data), *read_pools(options.data)]
     augmenter = Augmenter(messages, chance)
     lessons = [one for _ in range(options.epochs) for one in plan_epoch(messages, pools, augmenter, chance)]

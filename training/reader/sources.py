@@ -16,6 +16,7 @@ from zhiji.resources import Resources
 RELATIVES = tomllib.loads(Resources().path("relationships.toml").read_text(encoding="utf-8"))
 
 _HELD_OUT_PERCENT = 8
+_STRESSED_TIMES = 12
 _SAFE = ("risk", "worry", *CONTROLS)
 _TONES = {"request": "neutral", "thanks": "neutral", "gripe": "anger", "grief": "sadness strong"}
 # How many of each label an epoch draws. The rare ones count as much as the common ones in macro-F1.
@@ -30,7 +31,7 @@ class Pool(NamedTuple):
         return chance.sample(self.lessons, min(self.drawn, len(self.lessons)))
 
 
-def read_messages(share: float = 1) -> tuple[list[Lesson], list[Lesson]]:
+def read_messages(share: float = 1, stressed: str | None = None) -> tuple[list[Lesson], list[Lesson]]:
     """Those to train on, and those held out. A conversation is never split, and a smaller share is a subset."""
     trained, held_out = [], []
     for path in sorted(FOLDER.glob("*.txt")):
@@ -40,6 +41,8 @@ def read_messages(share: float = 1) -> tuple[list[Lesson], list[Lesson]]:
             lot, place = divmod(zlib.crc32(example.conversation.encode()), 100)
             if place < _HELD_OUT_PERCENT:
                 held_out.append(full_lesson(example))
+            elif stressed and path.match(stressed):
+                trained += [full_lesson(example)] * _STRESSED_TIMES
             elif lot % 100 < share * 100:
                 trained.append(full_lesson(example))
     return trained, held_out

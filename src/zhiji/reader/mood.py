@@ -9,13 +9,13 @@ from zhiji.reader.passage import Passage
 from zhiji.reader.quotes import clauses, is_within
 from zhiji.resources import Resources
 from zhiji.text.patterns import phrasebooks
-from zhiji.text.spelling import Span, excerpt
+from zhiji.text.spelling import Span
 from zhiji.types import Emotion, Mood, Strain, Valence
 
 _LIKELY = 0.5
 _POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.2, 0.5, 0.9
 _LEAST_INTENSITY = 0.4
-_CAUSE_CHARACTERS = 79
+_CAUSE_CHARACTERS = 80
 _HAPPENINGS = ("event", "state", "health_concerns")
 
 
@@ -76,4 +76,4 @@ def _cause(passage: Passage, prediction: Prediction, own: list[Span]) -> str | N
         return any(clause.start <= mark.start < clause.end for mark in events), len(read[slice(*clause)].encode())
 
     clause = max((span for span in clauses(read) if is_within(own, *span)), key=telling, default=None)
-    return excerpt(passage.text[slice(*clause)], _CAUSE_CHARACTERS) if clause else None
+    return passage.text[slice(*clause)][:_CAUSE_CHARACTERS] if clause else None

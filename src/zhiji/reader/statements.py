@@ -22,6 +22,7 @@ _POSSIBLE_ALLERGY = 0.25  # It is kept, to be asked about.
 _LONGEST_CORRECTION = 40
 _DATED = ("event", "goal", "contact")
 _ALLERGIC = ("allerg", "过敏")
+_PURSUITS = ("habit", "goal", "likes", "event", "state", "note")
 _CHILDREN = ("child", "daughter", "son")
 
 
@@ -124,7 +125,8 @@ class Statements:
 
     def _endings(self, claim: Claim) -> Iterator[Claim]:
         """Nothing here knows whether "I gave up Italian" ends a habit, a goal or a note."""
-        names = (claim.attribute, *self._attributes[claim.attribute].reaches)
+        alike = _PURSUITS if claim.attribute in _PURSUITS else ()
+        names = tuple(dict.fromkeys((claim.attribute, *self._attributes[claim.attribute].reaches, *alike)))
         if fold(claim.value) in self._words.pointers:
             meant = [said for said in self._context.just_said if said.attribute in names and said.about == claim.about]
             yield from (
