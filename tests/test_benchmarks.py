@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks import locomo_answers
+from benchmarks.briefs import told
 from benchmarks.comparison.chart import chart
 from benchmarks.comparison.people import copy_of, filled_store, history
 from benchmarks.comparison.tables import tables
@@ -13,7 +14,7 @@ from benchmarks.comparison.zhiji_alone import turn_milliseconds
 from benchmarks.lives import Life
 from benchmarks.reading import life_marks, shares
 from benchmarks.recall_quality import History, Question, Turn, score_zhiji
-from zhiji import User, Zhiji
+from zhiji import Message, User, Zhiji
 
 RESULTS = {
     "recall": {"Zhiji": {"locomo": 0.7996, "memdaily": 0.9}, "mem0": {"locomo": 0.5, "memdaily": 0.7}},
@@ -127,3 +128,11 @@ def test_a_lifes_facts_are_judged_by_value_and_owner_and_never_by_quote(z, tmp_p
     for change in ({"value": "banana"}, {"attribute": "pets"}, {"person_id": "someone"}):
         judged = shares(Life(path).judge([replace(fact, **change) for fact in z.user("mei").facts()]))
         assert judged["fact precision"] == judged["fact recall"] == (0, 3)
+
+
+def test_evidence_counts_only_when_its_words_reach_the_model(mei):
+    said = {"1": "The spare key is under the blue flowerpot"}
+    mei.observe([Message("user", said["1"], datetime(2026, 1, 1, tzinfo=UTC), id="1")])
+    brief = mei.turn("Where did I say the spare key is?")
+    assert told(brief, said, {}) == {"1"}
+    assert told(replace(brief, text=""), said, {}) == told(brief, {"1": "Bananas are yellow"}, {}) == set()

@@ -124,7 +124,10 @@ class Fact:
 
 @dataclass(frozen=True, slots=True)
 class Memory:
-    """A recalled message. `outdated` says that a value it states has since been replaced."""
+    """A recalled message, or a fact that stands in none, under its own id.
+
+    `outdated` says that a value it states has since been replaced.
+    """
 
     text: str
     message_id: str

@@ -11,6 +11,7 @@ from zhiji.checkins.onboarding import completeness, note_tool
 from zhiji.checkins.sender import nudge
 from zhiji.errors import InvalidInputError
 from zhiji.facts.calls import Profile
+from zhiji.facts.finding import with_told_facts
 from zhiji.facts.reply_preferences import current_preferences, set_preferences
 from zhiji.facts.tool_calls import explain_tool, infer_from_tool
 from zhiji.interests.calls import Interests
@@ -197,7 +198,11 @@ class User(PrivacyCalls):
             until=until and checked_time(until),
         )
         query, at = clean_text(query, "query"), checked_time(at)
-        return recall(self._account, self._indexer, query, at, limit, filters, mood) if query and limit else []
+        if not (query and limit):
+            return []
+        account, indexer, passage = self._account, self._indexer, self._indexer.searchable(query)
+        found = recall(account, indexer, passage, at, limit, filters, mood)
+        return with_told_facts(account, indexer, passage, filters, found)[:limit]
 
     def facts(self, *, at: datetime | None = None) -> list[Fact]:
         """Current facts, oldest first. What has faded is judged at `at`, by default the person's latest activity."""

@@ -6,7 +6,7 @@ from datetime import date
 from zhiji.brief.cues import Cue, FactLine, Section
 from zhiji.brief.reach import SCANNED_CHARACTERS, Depth, Reach
 from zhiji.brief.turn_scene import TurnScene
-from zhiji.privacy.covers import shown_fact, shown_label
+from zhiji.privacy.covers import shown_fact, shown_label, to_withhold
 from zhiji.reader.commands import Action
 from zhiji.recall.fact_meanings import FactMeanings
 from zhiji.recall.relevance import related
@@ -54,7 +54,7 @@ def portrait_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     own = [fact for name in _WHO_THEY_ARE for fact in _usable(turn, index.standing(None, name))[:2]]
     owners = (None, *(person.id for person in people))
     plans = _usable(turn, (fact for owner in owners for name in _PLANS for fact in index.standing(owner, name)))
-    plans = [fact for fact in plans if _is_discreet(turn, reach, fact)]
+    plans = [fact for fact in plans if reach.is_about_them and _is_discreet(turn, reach, fact)]
     # The next ones first, and then the latest.
     plans.sort(key=lambda fact: fact.on if fact.on and fact.on >= today else date.max)
     birthdays = _usable(turn, (fact for person in people for fact in index.standing(person.id, "birthday")))
@@ -73,7 +73,15 @@ def known_cues(turn: TurnScene) -> list[Cue]:
 
 
 def _people_cues(turn: TurnScene, people: list[StoredPerson]) -> list[Cue]:
-    named = [who for person in people if person.name and (who := _who(turn, person))]
+    """Not someone whose relationship is hidden, or of whom nothing is believed."""
+    index = turn.shard.view(FactIndex)
+
+    def is_known(person: StoredPerson) -> bool:
+        if person.relationship:
+            return bool(shown_label(turn.resources, turn.shard, person, turn.language))
+        return any(map(turn.may_use, index.about(person.id)))
+
+    named = [_who(turn, one) for one in people if one.name and is_known(one) and not to_withhold(turn.shard, one.name)]
     return [Cue(Section.FACT, "Who is in their life.", lambda say: say.people(named))] if named else []
 
 
@@ -98,7 +106,16 @@ def _candidates(turn: TurnScene, reach: Reach) -> Iterator[tuple[str, list[Store
         yield f"This kind of message calls for {name}.", facts
     just_said = {fact.id for fact in turn.learnt if len(fact.statements) == 1}
     has_older = len(shard.table(StoredFact)) > len(just_said)
-    alike = related(turn.resources, shard.view(FactMeanings), reading.passage, limit=_MOST_FACTS) if has_older else []
+    alike = (
+        related(
+            turn.resources,
+            shard.view(FactMeanings),
+            turn.query if turn.is_follow_up and not turn.settings.recall_encoder else reading.passage,
+            limit=_MOST_FACTS,
+        )
+        if has_older
+        else []
+    )
     for fact_id, score in alike:
         fact = shard.table(StoredFact)[fact_id]
         is_delicate = attribute_of(turn.resources, fact.attribute).sensitive or not _is_discreet(turn, reach, fact)

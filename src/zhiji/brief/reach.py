@@ -67,9 +67,7 @@ def reach_of(turn: TurnScene) -> Reach:
     is_bodily = bool(subjects & subjects_named(resources, _BODILY_SUBJECTS)) or reading.topic in _BODILY_TOPICS
     is_confiding = reading.is_sensitive or reading.mood.valence != Valence.NEUTRAL or turn.moment == Moment.PERSONAL
     is_about_them = bool(is_confiding or intent.about_self or intent.wants_advice or people or reading.claims)
-    is_about_them = (
-        is_about_them or turn.is_follow_up or says(resources, "someone", reading.passage.folded)
-    ) and is_own
+    is_about_them = (is_about_them or says(resources, "someone", reading.passage.folded)) and is_own
     asks_of_self = turn.moment == Moment.TASK and intent.about_self and not (intent.wants_advice or reading.claims)
     looks_back = reading.looks_back or (asks_of_self and is_own)
     if turn.did(Action.SHOW) or intent.wants_summary or (looks_back and intent.spans_time and not people):

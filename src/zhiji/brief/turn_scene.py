@@ -16,7 +16,7 @@ class TurnScene(Scene):
     is_in_crisis: bool  # as against one uncertain sign of it
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
-    query: Passage  # the same, or for a follow-up, with the message before it
+    query: Passage  # the same, or for a follow-up, the message before it
     preferences: dict[str, str]
     outcomes: list[Outcome]
     message: StoredMessage | None  # None when the message is not stored

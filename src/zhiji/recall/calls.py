@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from zhiji.reader.passage import Passage
 from zhiji.recall.indexer import Indexer
 from zhiji.recall.search import search
 from zhiji.resources import Resources
@@ -25,9 +26,8 @@ class Filters:
 
 
 def recall(
-    account: Account, indexer: Indexer, query: str, at: datetime, limit: int, filters: Filters, mood: Mood | None
+    account: Account, indexer: Indexer, passage: Passage, at: datetime, limit: int, filters: Filters, mood: Mood | None
 ) -> list[Memory]:
-    passage = indexer.searchable(query)
     while True:
         with account.read() as shard:
             if not indexer.is_behind(shard):
@@ -69,9 +69,8 @@ def _among(resources: Resources, shard: Shard, filters: Filters) -> set[str] | N
 
 def _about_person(resources: Resources, shard: Shard, person: str) -> set[str]:
     """What they said, what names them, and what facts about them were read from."""
-    kind = relationship_named(resources, person) or person
-    people = [c for c in shard.table(StoredPerson) if person in (c.id, fold(c.name or "")) or c.relationship == kind]
-    ids = {None} if person == USER else {stored.id for stored in people}
+    ids = people_meant(resources, shard, person)
+    people = filter(None, map(shard.table(StoredPerson).get, ids))
     words = {fold(stored.name) for stored in people if stored.name} | ({person} - {USER})
     found = {
         said.message_id or "" for fact in shard.table(StoredFact) if fact.person_id in ids for said in fact.statements
@@ -81,3 +80,10 @@ def _about_person(resources: Resources, shard: Shard, person: str) -> set[str]:
         if any(mentions(text, word) for word in words):
             found.add(message.id)
     return found
+
+
+def people_meant(resources: Resources, shard: Shard, person: str) -> set[str | None]:
+    if person in (USER, ""):
+        return {None}
+    kind, people = relationship_named(resources, person) or person, shard.table(StoredPerson)
+    return {one.id for one in people if person in (one.id, fold(one.name or "")) or one.relationship == kind}

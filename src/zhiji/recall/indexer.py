@@ -60,6 +60,10 @@ class Indexer:
         encodings = self._recall_encoder.encode([passage.folded for passage in passages], max_tokens)
         return [replace(passage, encoding=encoding) for passage, encoding in zip(passages, encodings, strict=True)]
 
+    def for_facts(self, searchable: Passage) -> Passage:
+        """Facts are always traced with the built-in encoder."""
+        return self.read([searchable.text])[0] if self._settings.recall_encoder else searchable
+
     def searchable(self, text: str) -> Passage:
         """For a text that only recall reads, such as a query or a reply."""
         return read_passages(self._recall_encoder, [text], TURN_TOKENS)[0]

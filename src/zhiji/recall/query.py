@@ -18,7 +18,7 @@ from zhiji.text.spelling import Span
 _READ_CHARACTERS = 2000
 _MAX_WORDS = 40
 _MAX_QUESTIONS = 3
-_FEW_TERMS = 8
+_FEW_WORDS = 4
 _STOP_WORD_WEIGHT = 0.05
 _ASIDE_WEIGHT = 0.25
 
@@ -73,8 +73,9 @@ def intent_of(resources: Resources, passage: Passage) -> Intent:
 
 def is_follow_up(resources: Resources, passage: Passage) -> bool:
     """It is too short to name its subject, and points back instead."""
-    is_short = len(intent_of(resources, passage).terms) <= _FEW_TERMS
-    return is_short and says(resources, "points_back", passage.folded[:_READ_CHARACTERS])
+    intent = intent_of(resources, passage)
+    is_bare = sum(1 for _ in words_of(intent.terms, passage.encoding)) <= _FEW_WORDS and not intent.about_self
+    return is_bare and says(resources, "points_back", passage.folded[:_READ_CHARACTERS])
 
 
 def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:

@@ -51,7 +51,7 @@ class FactIndex:
     def with_value(self, person_id: str | None, attribute: str, key: str) -> list[StoredFact]:
         return list(self._by_value.get((person_id, attribute, key), {}).values())
 
-    def last_said_in(self, message_id: str) -> list[StoredFact]:
+    def last_said_in(self, message_id: str | None) -> list[StoredFact]:
         return list(self._by_message.get(message_id, {}).values())
 
     def about(self, person_id: str | None) -> Iterator[StoredFact]:

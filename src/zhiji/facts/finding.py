@@ -1,0 +1,54 @@
+"""Recall of the facts that stand in no message."""
+
+from dataclasses import replace
+
+from zhiji.privacy.covers import shown_fact
+from zhiji.reader.passage import Passage
+from zhiji.recall.calls import Filters, people_meant
+from zhiji.recall.fact_meanings import FactMeanings
+from zhiji.recall.indexer import Indexer
+from zhiji.recall.relevance import related
+from zhiji.resources import Resources
+from zhiji.storage.account import Account
+from zhiji.storage.fact_index import FactIndex, last_active
+from zhiji.storage.records import StoredFact
+from zhiji.storage.shard import Shard
+from zhiji.text.attributes import attribute_of
+from zhiji.text.spelling import fold
+from zhiji.types import Fact, Memory
+
+
+def with_told_facts(
+    account: Account, indexer: Indexer, query: Passage, filters: Filters, found: list[Memory]
+) -> list[Memory]:
+    """They come first, since only those that bear on the query come at all."""
+    with account.read() as shard:
+        told = _told_facts(account.resources, indexer, shard, query, filters)
+    best = max((memory.score for memory in found), default=0)
+    return [*(replace(memory, score=best + memory.score) for memory in told), *found]
+
+
+def _told_facts(resources: Resources, indexer: Indexer, shard: Shard, query: Passage, filters: Filters) -> list[Memory]:
+    """Those that were added by hand or imported."""
+    now, people = last_active(shard), people_meant(resources, shard, fold(filters.person or ""))
+
+    def fits(fact: StoredFact) -> bool:
+        attribute, at = attribute_of(resources, fact.attribute), fact.said.at
+        is_in_time = (filters.since or at) <= at <= (filters.until or at)
+        is_wanted = filters.kind in (None, attribute.kind) and filters.topic in (None, fact.topic)
+        return (
+            is_in_time
+            and is_wanted
+            and (not filters.person or fact.person_id in people)
+            and fact.is_usable(attribute, now)
+        )
+
+    told = {fact.id: fact for fact in shard.view(FactIndex).last_said_in(None) if fits(fact)}
+    alike = related(resources, shard.view(FactMeanings), indexer.for_facts(query)) if told else []
+    shown = ((shown_fact(resources, shard, told[key]), score) for key, score in alike if key in told)
+    return [Memory(_worded(fact), fact.id, score, fact.said_at) for fact, score in shown]
+
+
+def _worded(fact: Fact) -> str:
+    """A value that was set has no sentence of its own."""
+    return fact.quote if fact.quote != fact.value else f"{fact.subject}, {fact.attribute}: {fact.value}"
