@@ -9,12 +9,14 @@ from zhiji.reader.passage import Passage
 from zhiji.reader.quotes import clauses, is_within
 from zhiji.resources import Resources
 from zhiji.text.patterns import Phrasebook, kept, phrasebooks
-from zhiji.text.spelling import Span
+from zhiji.text.spelling import Span, estimate_tokens
 
 _LONGEST_PLAIN = 200
 _AROUND_SUBJECT = " \"'`「」『』《》"
 _LIKELY, _SURE = 0.5, 0.9
 _LEAST_SUBJECT = 0.2
+_ASIDE_TOKENS = 2
+_ENOUGH_TO_PAUSE = 0.75  # A pause loses nothing that was known, and a missed one keeps what it should not.
 
 
 class Action(StrEnum):
@@ -54,11 +56,7 @@ def read_commands(resources: Resources, passage: Passage, prediction: Prediction
     if plain := _documented(books, passage, parts):
         return plain
     asked = [action for action, name in _NAMES.items() if flags[name] >= (_SURE if action in _PERMITTING else _LIKELY)]
-    phrases = (found for book in books for found in book["off_record"].finditer(passage.folded))
-    says_more = len(parts) != 1 or prediction.kinds["control"] < _LIKELY
-    if Action.OFF_RECORD in asked or (
-        says_more and any(is_within(own, found.end() - 1, found.end()) for found in phrases)
-    ):
+    if Action.OFF_RECORD in asked or _keeps_itself_out(books, passage.folded, own):
         asked = [
             Action.OFF_RECORD,
             *(one for one in asked if one not in (Action.OFF_RECORD, Action.FORGET_LAST, Action.PAUSE)),
@@ -68,10 +66,23 @@ def read_commands(resources: Resources, passage: Passage, prediction: Prediction
     subjects = subjects_in(passage, prediction)
     requests = [(action, subject) for action in asked for subject in (subjects if action == Action.FORGET else [None])]
     # Whatever the network says, a clause to spare means that the message may be about something else.
-    is_all = (
-        is_short and len(parts) <= len(requests) and prediction.kinds["control"] >= _SURE and not prediction.borrowed
+    is_all = is_short and len(parts) <= len(requests) and not prediction.borrowed
+
+    def is_sure(action: Action) -> bool:
+        least = _ENOUGH_TO_PAUSE if action == Action.PAUSE else _SURE
+        return is_all and min(prediction.kinds["control"], flags[_NAMES[action]]) >= least
+
+    return [Command(action, subject, is_sure(action)) for action, subject in requests]
+
+
+def _keeps_itself_out(books: list[Phrasebook], folded: str, own: list[Span]) -> bool:
+    """Alone, "don't save that" is about the message before."""
+    phrases = (found for book in books for found in book["off_record"].finditer(folded))
+    return any(
+        is_within(own, found.end() - 1, found.end())
+        and estimate_tokens(folded) - estimate_tokens(found[0]) > _ASIDE_TOKENS
+        for found in phrases
     )
-    return [Command(action, subject, is_all and flags[_NAMES[action]] >= _SURE) for action, subject in requests]
 
 
 def subjects_in(passage: Passage, prediction: Prediction) -> list[str]:
