@@ -71,7 +71,7 @@ def take_turn(
     (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
     reading = parts.reader.read(passage, replace(context, last_reply=checkin.text) if checkin else context, mood)
     query = searchable = parts.indexer.for_recall(passages)[0]
-    if before and not reading.looks_back and is_follow_up(parts.resources, searchable) and not reading.claims:
+    if before and is_follow_up(parts.resources, searchable) and not reading.claims:
         query = parts.indexer.searchable(before)
     heard = _Heard(reading, searchable, query, at, session, request, may_erase)
 

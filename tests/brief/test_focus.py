@@ -26,7 +26,7 @@ def connect(store, model):
     opened = []
 
     def user(**given):
-        settings = {"focus_deadline": 60} | given
+        settings = {"focus_deadline": 60, "small_model": "small"} | given
         opened.append(Zhiji(store, upstream=model.url, model="big", deepen=False, **settings))
         return opened[-1].user("mei")
 
@@ -37,7 +37,7 @@ def connect(store, model):
 
 
 def test_the_brief_is_written_from_the_focus_and_a_regeneration_reuses_it(connect, model):
-    mei = connect(small_model="small")
+    mei = connect()
     brief = mei.turn(SARCASM, request=Request("a"))
     assert brief.focus.candidate_anchor_span == "cancelled again" and "being stranded" in brief.text
     assert (brief.mood.label, brief.mood.cause) == ("sadness", "my train got cancelled")
@@ -136,7 +136,9 @@ def test_people_are_split_between_template_versions_for_good(store, tmp_path):
     (tmp_path / "templates" / "v2").mkdir(parents=True)
     with Zhiji(store) as z:
         original = z.resources.path("templates/v1/brief.en.j2").read_text(encoding="utf-8")
-    (tmp_path / "templates" / "v2" / "brief.en.j2").write_text(original.replace("Private", "Second"), encoding="utf-8")
+    (tmp_path / "templates" / "v2" / "brief.en.j2").write_text(
+        original.replace("Your memory", "Second notes"), encoding="utf-8"
+    )
     versions = []
     for _ in range(2):
         with Zhiji(store, overrides=tmp_path, templates=["v1", "v2"]) as z:

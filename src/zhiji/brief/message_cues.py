@@ -10,7 +10,7 @@ from zhiji.brief.turn_scene import TurnScene
 from zhiji.recall.search import Hit, search
 from zhiji.recall.subjects import subjects_named
 from zhiji.recall.terms import terms_of
-from zhiji.recall.threads import latest_word
+from zhiji.recall.threads import latest_word, other_occasions
 from zhiji.recall.trace import Mark
 from zhiji.storage.records import StoredMessage
 from zhiji.storage.timeline import Timeline
@@ -100,6 +100,8 @@ def _thread(turn: TurnScene, reach: Reach, message: StoredMessage) -> Iterator[C
     if reach.intent.wants_reply:
         for reply in turn.shard.view(Timeline).replies_to(message)[:1]:
             yield _cue(turn, reach, reply, "The reply to a recalled message.", _REPLY_TOKENS)
+    if reach.looks_back:
+        yield from (_cue(turn, reach, one, "Another occasion.") for one in other_occasions(turn.shard, message))
     if reach.depth != Depth.BARE:
         for later in latest_word(turn.shard, message):
             if later != turn.message and later.at <= turn.at and reach.may_quote(turn, later):

@@ -20,7 +20,6 @@ from zhiji.types import Valence
 SCANNED_CHARACTERS = 4000
 _BODILY_SUBJECTS = ("food", "drink", "health", "sleep", "exercise", "travel")
 _BODILY_TOPICS = ("food", "health", "sport", "travel")
-_IMPERSONAL_TOPICS = ("technology", "other")
 
 
 class Depth(Enum):
@@ -77,7 +76,7 @@ def reach_of(turn: TurnScene) -> Reach:
     elif (intent.is_small_talk and turn.moment == Moment.TASK) or not is_own:
         depth = Depth.BARE
     else:
-        depth = Depth.PERSONAL if is_about_them or subjects or reading.topic not in _IMPERSONAL_TOPICS else Depth.BARE
+        depth = Depth.PERSONAL if is_about_them or subjects or is_bodily else Depth.BARE
     is_near = depth != Depth.BARE
     return Reach(
         depth,

@@ -13,12 +13,12 @@ from zhiji.recall.terms import Term, Word, is_small_talk, says, terms_of, word_v
 from zhiji.recall.trace import TERM
 from zhiji.recall.trace_index import TraceIndex
 from zhiji.resources import Resources
-from zhiji.text.spelling import Span
+from zhiji.text.spelling import Span, estimate_tokens
 
 _READ_CHARACTERS = 2000
 _MAX_WORDS = 40
 _MAX_QUESTIONS = 3
-_FEW_WORDS = 4
+_FEW_TOKENS = 9
 _STOP_WORD_WEIGHT = 0.05
 _ASIDE_WEIGHT = 0.25
 
@@ -74,7 +74,9 @@ def intent_of(resources: Resources, passage: Passage) -> Intent:
 def is_follow_up(resources: Resources, passage: Passage) -> bool:
     """It is too short to name its subject, and points back instead."""
     intent = intent_of(resources, passage)
-    is_bare = sum(1 for _ in words_of(intent.terms, passage.encoding)) <= _FEW_WORDS and not intent.about_self
+    is_bare = estimate_tokens(passage.folded[:_READ_CHARACTERS]) <= _FEW_TOKENS and not (
+        intent.about_self or intent.wants_reply
+    )
     return is_bare and says(resources, "points_back", passage.folded[:_READ_CHARACTERS])
 
 

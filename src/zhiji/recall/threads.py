@@ -1,4 +1,4 @@
-"""What was said later about the same thing."""
+"""What else was said about the same thing."""
 
 import numpy as np
 
@@ -23,3 +23,14 @@ def latest_word(shard: Shard, message: StoredMessage) -> list[StoredMessage]:
     rows = rows[np.argsort(-index["at"][rows])[:_NEWEST]]
     vectors = index.traces.vectors(np.append(rows, own))
     return [later for later in index.messages_at(rows[vectors[:-1] @ vectors[-1] >= _ALIKE]) if later.is_news][:1]
+
+
+def other_occasions(shard: Shard, message: StoredMessage) -> list[StoredMessage]:
+    """Said on another day, "I ran today" is another run. Search keeps only one or two such copies."""
+    index = shard.view(RecallIndex)
+    (own,) = index.rows_of([message.id])
+    if not index["marks"][own] & Mark.TIME.value:
+        return []
+    rows = np.flatnonzero((index["saying"] == index["saying"][own]) & index.traces.filled)
+    _, firsts = np.unique(index["day"][rows], return_index=True)
+    return [one for one in index.messages_at(rows[firsts][::-1][:_NEWEST]) if one.at.date() != message.at.date()]
