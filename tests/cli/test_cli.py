@@ -162,6 +162,13 @@ def test_reindex_covers_everyone(data):
     assert data("reindex") == {"people": 2}
 
 
+def test_reread_covers_everyone_who_has_not_paused(data):
+    for name in ("mei", "nora"):
+        data("turn", "I live in Oslo", "--user", name)
+    data("pause", "--user", "nora")
+    assert data("reread") == {"people": 1, "messages": 1, "added": 0, "removed": 0}
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -196,6 +196,16 @@ def test_forgetting_clearing_and_erasing_each_ask_first(visit, server, owner):
     assert not known(server.api)
 
 
+def test_messages_are_read_again_on_request(visit, server, owner, misread):
+    misread(owner, "I live in Bath", ("job", "Bath"))
+    page = visit(server)
+    follow(page, "Controls")
+    press(page, "Read again")
+    submit(page, "Read again")
+    expect(page.get_by_text("Facts added: 1. Removed: 1.")).to_be_visible()
+    assert [(fact.attribute, fact.value) for fact in owner.facts()] == [("home", "Bath")]
+
+
 def test_import_and_export(visit, server, owner):
     page = visit(server)
     follow(page, "Controls")

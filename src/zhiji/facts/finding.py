@@ -17,15 +17,19 @@ from zhiji.text.attributes import attribute_of
 from zhiji.text.spelling import fold
 from zhiji.types import Fact, Memory
 
+_SURELY_RELATED = 0.9
+
 
 def with_told_facts(
     account: Account, indexer: Indexer, query: Passage, filters: Filters, found: list[Memory]
 ) -> list[Memory]:
-    """They come first, since only those that bear on the query come at all."""
+    """Only those that bear on the query come at all: before the best message if they surely do, and else after it."""
     with account.read() as shard:
         told = _told_facts(account.resources, indexer, shard, query, filters)
-    best = max((memory.score for memory in found), default=0)
-    return [*(replace(memory, score=best + memory.score) for memory in told), *found]
+    best = found[0].score if found else 0
+    sure = [replace(memory, score=best + memory.score) for memory in told if memory.score >= _SURELY_RELATED]
+    likely = [replace(memory, score=best) for memory in told if memory.score < _SURELY_RELATED]
+    return [*sure, *found[:1], *likely, *found[1:]]
 
 
 def _told_facts(resources: Resources, indexer: Indexer, shard: Shard, query: Passage, filters: Filters) -> list[Memory]:
