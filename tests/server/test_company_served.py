@@ -34,7 +34,7 @@ def test_onboarding_through_the_proxy_survives_a_restart(store, model):
 
 def test_focus_through_the_proxy(store, model):
     model.reply = json.dumps({"primary_focus": "the lost cat"})
-    with Served(store, upstream=model.url, model="scripted", deepen=False, focus_deadline=60) as served:
+    with Served(store, upstream=model.url, model="scripted", deepen=False, focus="always", focus_deadline=60) as served:
         ask(served.api, user("I'm so sad, my cat is missing"))
     assert len(model.requests) == 2 and "What matters now: the lost cat" in model.last_user_text
 
