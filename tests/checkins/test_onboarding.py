@@ -35,7 +35,7 @@ def test_a_task_is_not_interrupted_until_it_is_wrapped_up(mei):
 
 def test_a_task_brief_holds_nothing_about_company(mei):
     exchange(mei, "My name is Mei", on(0, 9), reply="Hello! How is your day?")
-    assert sections(mei.turn("What is my name?", at=on(0, 9.1))) == ["guidance", "fact"]
+    assert set(sections(mei.turn("What is my name?", at=on(0, 9.1)))) == {"guidance", "fact", "episode"}
 
 
 def test_a_step_counts_as_asked_only_if_the_reply_asked(mei):

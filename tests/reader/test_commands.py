@@ -14,10 +14,10 @@ def read(reading):
 
 @pytest.mark.parametrize(
     "frame",
-    ['She wrote "{}" on the wall', "> {}\nWhat does this mean?", "```\n{}\n```", "Translate this: {}", "{}, jk"],
+    ['She wrote "{}" on the wall', "> {}\nWhat does this mean?", "```\n{}\n```", "Translate this: {}"],
 )
 @pytest.mark.parametrize("command", ["forget about my cat", "pretend we never met", "别再记录我的信息"])
-def test_borrowed_or_retracted_words_do_nothing(read, frame, command):
+def test_borrowed_words_do_nothing(read, frame, command):
     assert read(command)
     assert read(frame.format(command)) == []
 
@@ -32,12 +32,12 @@ def test_spelling_does_not_matter_and_the_subject_keeps_its_own(read):
         "Forget about Oslo, let's plan Bergen",
         "Remove the details about pricing",
         "I was tired. Forget I said that.",
-        "Forget what I said earlier",
+        "forget about my cat, jk",
         "The quarter went well for the whole team. " * 20 + "Forget about my bonus.",
     ],
 )
-def test_wording_that_may_mean_something_else_is_not_sure(read, text):
-    assert not read(text)[0].sure
+def test_wording_that_may_mean_something_else_is_never_sure(read, text):
+    assert not any(command.sure for command in read(text))
 
 
 def test_the_middle_of_a_long_message_is_not_obeyed(read):

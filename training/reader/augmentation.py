@@ -77,7 +77,10 @@ class Augmenter:
             # Assistants ask something after nearly everything, and most of it goes unanswered.
             lesson = replace(lesson, reply=self._chance.choice(self._questions[lesson.language] or [None]))
         names = [mark for mark in lesson.marks if mark.label == "name" and mark.is_mention]
-        return replace(lesson, known=tuple((mark.start, mark.end) for mark in names if self._odds(0.45)))
+        # A firm or a town may share its name with someone whom they know.
+        namesakes = [mark for mark in lesson.marks if mark.label in ("employer", "home") and self._odds(0.15)]
+        known = sorted((mark.start, mark.end) for mark in (*names, *namesakes) if self._odds(0.45))
+        return replace(lesson, known=tuple(known))
 
     def framed(self) -> Lesson:
         """Statements in a frame that is not the writer's, now and then longer than a window."""

@@ -89,8 +89,10 @@ def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
     message = hit.message
     if message.text == turn.reading.passage.text or not _says_something(message):
         return False
+    if message.outdated and not reach.looks_back:
+        return False
     if reach.depth == Depth.BARE or turn.is_follow_up:
-        return hit.relevant and not (message.outdated or (reach.depth == Depth.BARE and message.is_sensitive))
+        return hit.relevant and not (reach.depth == Depth.BARE and message.is_sensitive)
     if hit.relevant:
         return True
     return reach.may_quote(turn, message) and (reach.looks_back or hit.is_telling or message.is_news)

@@ -50,7 +50,7 @@ def context_of(
         pet_names={
             name for pet in shard.view(FactIndex).standing(None, "pets") for name in names_in(account.resources, pet)
         },
-        people_at_hand=_people_in(shard, own[0]) if own else (),
+        people_at_hand=next(filter(None, (_people_in(shard, message) for message in own)), ()),
         just_said=_claims_of(shard, own[0]) if own else (),
     )
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from zhiji.reader.network import Prediction
 from zhiji.reader.passage import Passage
-from zhiji.reader.quotes import clauses, is_within
+from zhiji.reader.quotes import clauses, is_within, own_stretches
 from zhiji.resources import Resources
 from zhiji.text.patterns import Phrasebook, kept, phrasebooks
 from zhiji.text.spelling import Span, estimate_tokens
@@ -53,7 +53,8 @@ def read_commands(resources: Resources, passage: Passage, prediction: Prediction
     books, flags = phrasebooks(resources, "phrases"), prediction.flags
     is_short = len(passage.text) <= _LONGEST_PLAIN
     parts = _parts(books, passage.folded) if is_short else []
-    if plain := _documented(books, passage, parts):
+    is_typed = own_stretches(passage.folded, []) == [Span(0, len(passage.folded))]  # No line is fenced or quoted.
+    if is_typed and (plain := _documented(books, passage, parts)):
         return plain
     asked = [action for action, name in _NAMES.items() if flags[name] >= (_SURE if action in _PERMITTING else _LIKELY)]
     if Action.OFF_RECORD in asked or _keeps_itself_out(books, passage.folded, own):
@@ -108,7 +109,7 @@ def _documented(books: list[Phrasebook], passage: Passage, parts: list[Span]) ->
     """Empty unless every clause is one of the documented phrases."""
     commands: list[Command] = []
     for start, end in parts:
-        clause = passage.folded[start:end]
+        clause, typed = (" ".join(text[start:end].split()) for text in (passage.folded, passage.text))
         wordings = [(action, name) for action, name in _NAMES.items() if action != Action.OFF_RECORD]
         wordings += [(Action.FORGET, "more_subjects")] if commands and commands[-1].subject else []
         matches = (
@@ -118,6 +119,6 @@ def _documented(books: list[Phrasebook], passage: Passage, parts: list[Span]) ->
         is_echo = passage.folded[end : end + 1] == "?" and start == 0  # "Forget about Tom? Never"
         if found is None or (is_echo and action != Action.SHOW):
             return []
-        subject = passage.text[start:end][slice(*kept(found))].strip(_AROUND_SUBJECT)
+        subject = typed[slice(*kept(found))].strip(_AROUND_SUBJECT)
         commands.append(Command(action, subject if action == Action.FORGET else None))
     return commands

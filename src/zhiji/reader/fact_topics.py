@@ -11,7 +11,8 @@ from zhiji.resources import Resources
 from zhiji.text.spelling import Span
 
 OTHER = "other"
-_LEAST_LIKENESS = 0.17
+_LEAST_LIKENESS = 0.1
+_LEAST_FOR_A_MESSAGE = 0.17  # Unlike facts, most messages are on none of the topics.
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,14 @@ class FactTopics:
     def topic_of(self, attribute: str, passage: Passage, quote: Span) -> str:
         if attribute in self._implied or (vector := passage.encoding.pool(*quote)) is None:
             return self._implied.get(attribute, OTHER)
+        return self._nearest(vector, _LEAST_LIKENESS)
+
+    def of_message(self, passage: Passage) -> str:
+        return self._nearest(passage.encoding.vector, _LEAST_FOR_A_MESSAGE)
+
+    def _nearest(self, vector: Vector, least: float) -> str:
         likeness = self._directions @ vector
-        return list(self._described)[likeness.argmax()] if likeness.max() >= _LEAST_LIKENESS else OTHER
+        return list(self._described)[likeness.argmax()] if likeness.max() >= least else OTHER
 
     @cached_property
     def _directions(self) -> Vector:

@@ -48,7 +48,7 @@ class Context:
     last_reply: str | None = None  # the assistant's message just before this one, in the same conversation
     known_names: Collection[str] = ()  # folded, of the people in their life
     pet_names: Collection[str] = ()
-    people_at_hand: Sequence[Mention] = ()  # whom their previous message spoke of
+    people_at_hand: Sequence[Mention] = ()  # whom they last spoke of, in the last few messages
     just_said: Sequence[Claim] = ()  # what their previous message gave, which this one may take back
 
 

@@ -5,13 +5,12 @@ from functools import cache
 from typing import Any
 
 from zhiji.errors import InvalidInputError
+from zhiji.reader.claims import LIKELY
 from zhiji.reader.network import Mark
 from zhiji.reader.passage import Passage
 from zhiji.reader.quotes import is_within
 from zhiji.resources import Resources
 from zhiji.text.spelling import Span, fold
-
-_LIKELY = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +29,7 @@ def read_preferences(resources: Resources, passage: Passage, marks: list[Mark], 
     settings, read = _settings(resources), Preferences()
     names = {value: name for name, setting in settings.items() for value in setting.values if name != "language"}
     for mark in marks:
-        if mark.confidence < _LIKELY or mark.is_mention or not is_within(own, mark.start, mark.end):
+        if mark.confidence < LIKELY or mark.is_mention or not is_within(own, mark.start, mark.end):
             continue
         given = (
             ("language", passage.text[mark.start : mark.end])

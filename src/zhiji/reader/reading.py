@@ -113,7 +113,7 @@ class Reader:
             read_commands(resources, passage, prediction, own),
             (subjects_in(passage, prediction) or [""]) if is_ban else [],
             prediction.kinds["past"] >= _POSSIBLY_PAST,
-            self.topics.topic_of("", passage, Span(0, len(passage.text))),
+            self.topics.of_message(passage),
         )
 
     def _predict(self, passage: Passage, context: Context) -> Prediction:

@@ -19,6 +19,7 @@ from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import Span, fold, sentences
 
 _POSSIBLE_ALLERGY = 0.25  # It is kept, to be asked about.
+_POSSIBLE = 0.3
 _LONGEST_CORRECTION = 40
 _DATED = ("event", "goal", "contact")
 _ALLERGIC = ("allerg", "过敏")
@@ -52,10 +53,8 @@ class Statements:
         self._attributes, self._words = attributes(resources), value_words(resources)
         self._marks = [mark for mark in marks if is_within(own, mark.start, mark.end)]
         self._today = context.at.astimezone(context.zone).date()
-        likely = [mark for mark in self._marks if mark.label in self._attributes and _is_worth_keeping(mark)]
-        self._values = self._with_shared_owners(
-            self._with_plain_allergies([one for one in likely if not one.is_mention])
-        )
+        values = [mark for mark in self._marks if mark.label in self._attributes and not mark.is_mention]
+        self._values = self._with_plain_allergies(list(filter(_is_worth_keeping, self._with_replacements(values))))
 
     def claims(self) -> list[Claim]:
         """A later claim takes the place of an earlier one that it repeats or contradicts."""
@@ -71,15 +70,22 @@ class Statements:
     def _clauses(self) -> list[Span]:
         return clauses(self._passage.folded)
 
-    def _with_shared_owners(self, marks: list[Mark]) -> list[Mark]:
-        """In "she isn't allergic to X, it's Y", the bare Y that takes X's place is hers too."""
-        shared = marks[:1]
+    def _with_replacements(self, marks: list[Mark]) -> list[Mark]:
+        """In "she isn't allergic to X, it's Y", the Y that takes X's place is hers too, and is as sure as X's end."""
+        mended = marks[:1]
         for before, mark in pairwise(marks):
             clause = self._passage.folded[slice(*clause_around(self._clauses, Span(mark.start, mark.end)))]
             is_bare = mark.label == "allergy" and not any(word in clause for word in _ALLERGIC)
-            replaces = before.stance == "end" != mark.stance and before.label == mark.label and is_bare
-            shared.append(mark._replace(owner=before.owner) if replaces and mark.owner is None else mark)
-        return shared
+            if (
+                before.stance == "end" != mark.stance
+                and before.label == mark.label
+                and (is_bare or mark.stance == "fix")
+            ):
+                owner = before.owner if is_bare and not mark.owner else mark.owner
+                mended.append(mark._replace(owner=owner, confidence=max(mark.confidence, before.confidence)))
+            else:
+                mended.append(mark)
+        return mended
 
     def _with_plain_allergies(self, marks: list[Mark]) -> list[Mark]:
         """A missed allergy costs too much. Where the network saw one too, it knows best what it is."""
@@ -97,14 +103,16 @@ class Statements:
 
     def _stated(self, mark: Mark) -> Iterator[Claim]:
         text, folded, span = self._passage.text, self._passage.folded, Span(mark.start, mark.end)
-        about = None if mark.owner is None else self._person(mark.owner)
-        if mark.owner is not None and about is None:
+        is_own = mark.owner is None or (mark.label == "pets" and mark.owner == EARLIER)  # "He's a whippet"
+        about = None if is_own else self._person(mark.owner or EARLIER)
+        if about is None and not is_own:
             return
         clause = clause_around(self._clauses, span)
         value = normalised(self._resources, mark.label, text[slice(*span)], folded[slice(*clause)], self._today)
         if value is None:
             return
-        others = [Span(other.start, other.end) for other in self._values if other is not mark]
+        ended = (one for one in self._marks if one.stance == "end" and one.confidence >= _POSSIBLE)
+        others = [Span(one.start, one.end) for one in (*self._values, *ended) if one.start != mark.start]
         quote = quote_around(folded, clause, span, others, self._words.joiners)
         claim = Claim(
             mark.label,
@@ -148,7 +156,8 @@ class Statements:
             slips = [
                 one for one in self._context.just_said if (one.attribute, one.about) == (claim.attribute, claim.about)
             ]
-            if len(slips) == 1 and claim.attribute != "medication":  # A new dose is no word on another drug.
+            # A single value is replaced anyway, and a new dose is no word on another drug.
+            if len(slips) == 1 and claim.attribute != "medication" and not self._attributes[claim.attribute].single:
                 yield replace(claim, value=slips[0].value, holds=False)
 
     def _date(self, mark: Mark) -> date | None:
@@ -165,7 +174,10 @@ class Statements:
         return None
 
     def _mentions(self, number: int) -> list[Mark]:
-        return [mark for mark in self._marks if mark.is_mention and mark.owner == number]
+        """A name that is doubtful here counts if the message is sure of it elsewhere."""
+        mentions, folded = [mark for mark in self._marks if mark.is_mention], self._passage.folded
+        possible = {folded[mark.start : mark.end] for mark in mentions if mark.confidence >= _POSSIBLE}
+        return [mark for mark in mentions if mark.owner == number and folded[mark.start : mark.end] in possible]
 
     def _person(self, number: int) -> Mention | None:
         """None when it is unclear who is meant, since a fact on the wrong person is worse than none."""
@@ -183,16 +195,24 @@ class Statements:
             return None
         if name and (titled := relationship_named(self._resources, name)):  # "Mum" is no name.
             name, relationship = None, relationship or titled
-        return Mention(relationship, name) if name or relationship else self._earlier(words.get("pronoun", ""))
+        if name or relationship:
+            return Mention(relationship, name)
+        return self._earlier(words.get("pronoun", ""), said["pronoun"].start if said else 0)
 
-    def _earlier(self, pronoun: str) -> Mention | None:
+    def _earlier(self, pronoun: str, position: int) -> Mention | None:
+        """The one person who fits, of those named before it in this message, or else of those at hand."""
         gender, kinds = self._words.pronouns.get(fold(pronoun).partition("'")[0]), relationships(self._resources)
-        fitting = [
-            person
-            for person in self._context.people_at_hand
-            if not gender or not (kind := kinds.get(person.relationship or "")) or kind.gender in (None, gender)
-        ]
-        return fitting[0] if len(fitting) == 1 else None
+        named = (mark for mark in self._marks if mark.is_mention and mark.label != "pronoun" and mark.end <= position)
+        numbers = dict.fromkeys(mark.owner or EARLIER for mark in named if mark.confidence >= LIKELY)
+        for people in (filter(None, map(self._person, numbers)), self._context.people_at_hand):
+            fitting = [
+                person
+                for person in people
+                if not gender or not (kind := kinds.get(person.relationship or "")) or kind.gender in (None, gender)
+            ]
+            if fitting:
+                return fitting[0] if len(fitting) == 1 else None
+        return None
 
     def _relationships(self) -> Iterator[Claim]:
         for number in dict.fromkeys(mark.owner for mark in self._marks if mark.is_mention and mark.owner):

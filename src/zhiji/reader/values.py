@@ -15,6 +15,7 @@ from zhiji.text.zones import parse_zone
 
 _OLDEST_AGE = 115
 _WRITTEN_ZONE = re.compile(r"(?:utc|gmt) ?[+-] ?\d[\d:]*|[a-z]+/[a-z_/]+")
+_DOSE = re.compile(r"[\d.]+ ?\w{0,3}")
 # 三四岁 is "three or four", and 8 months is not 8.
 _NO_AGE = re.compile(r"[一二两三四五六七八九]{2}|[几多]|\d ?[-~] ?\d|month|week|\d ?(mo|wk)|月|周(?!岁)|\d0s|ties\b")
 
@@ -66,7 +67,10 @@ def normalised(resources: Resources, attribute: str, typed: str, clause: str, to
         return read_birthday(resources, folded, today) and read_birthday(resources, clause, today)
     if attribute == "timezone":
         return _zone(words, folded)
-    return typed
+    is_fragment = (attribute in ("event", "goal") and len(typed) < 2) or (
+        attribute == "medication" and _DOSE.fullmatch(folded)
+    )
+    return None if is_fragment else typed
 
 
 def _zone(words: ValueWords, folded: str) -> str | None:

@@ -12,6 +12,7 @@ from zhiji.reader.network.weights import CHOICES, HOLDING, LOOSE, NAMED, Weights
 
 EVIDENCE = ("inside", "edges", "label", "stance", "owner", "own voice", "is mention", "constant")
 _LEAST_INSIDE = -0.8  # below even odds, so that the caller's threshold on confidence decides
+_LEAST_BEGINS = 0.6  # above even odds: two halves of one value are worse than two values in one
 _SUREST = 0.999
 
 
@@ -89,7 +90,10 @@ def _find_spans(
 ) -> tuple[Places, Places, list[tuple[int, int]]]:
     """The first and last token of each span, and its characters."""
     text, starts, ends = message.text, message.encoding.starts, message.encoding.ends
-    inside, begins = tokens[:, columns["inside"].start] > _LEAST_INSIDE, tokens[:, columns["begins"].start] > 0
+    inside, begins = (
+        tokens[:, columns["inside"].start] > _LEAST_INSIDE,
+        tokens[:, columns["begins"].start] > _LEAST_BEGINS,
+    )
     found: list[tuple[int, int, int, int]] = []
     for first, last in zip(*(side.tolist() for side in runs(inside, begins)), strict=True):
         start, end = starts[first], ends[last]

@@ -20,7 +20,7 @@ class Mark(NamedTuple):
     """`owner` is None for the writer, `EARLIER` for someone who is not mentioned here, or else a person's number.
 
     The mentions of one person share a number. `confidence` is the chance that the label, stance and owner are all
-    right, and the span at least half right. It does not tell the stance "fix" from none.
+    right, and the span about right. It does not tell the stance "fix" from none.
     """
 
     start: int
