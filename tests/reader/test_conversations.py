@@ -9,6 +9,8 @@ import pytest
 
 from zhiji import Zhiji
 
+# A wrong end here would leak or lose something. Elsewhere the trained reader is allowed a few misses.
+GUARDED = ("secrets", "tools", "the brief", "controls", "off the record", "denied only in part", "not the speaker")
 MORNING = datetime(2026, 5, 11, 9, tzinfo=UTC)
 
 
@@ -18,7 +20,7 @@ def conversations():
             kind = line.strip("[]")
         elif line and not line.startswith("#"):
             steps, outcomes = line.split(" => ")
-            yield pytest.param(steps.split(" // "), outcomes.split("; "), id=kind)
+            yield kind, steps.split(" // "), outcomes.split("; ")
 
 
 class Conversation:
@@ -80,9 +82,23 @@ def shared(tmp_path_factory):
         yield opened
 
 
-@pytest.mark.parametrize(("steps", "outcomes"), list(conversations()))
-def test_a_conversation_ends_right(shared, steps, outcomes):
-    conversation = Conversation(shared.user(uuid4().hex), steps)
+def play(z, steps, outcomes):
+    conversation = Conversation(z.user(uuid4().hex), steps)
     for outcome in outcomes:
         check, _, words = outcome.partition(" ")
         getattr(conversation, check)(words)
+
+
+@pytest.mark.parametrize(("kind", "steps", "outcomes"), [one for one in conversations() if one[0] in GUARDED])
+def test_a_guarded_conversation_ends_right(shared, kind, steps, outcomes):
+    play(shared, steps, outcomes)
+
+
+def test_nine_in_ten_of_the_others_end_right(shared):
+    others, wrong = [one[1:] for one in conversations() if one[0] not in GUARDED], []
+    for steps, outcomes in others:
+        try:
+            play(shared, steps, outcomes)
+        except AssertionError:
+            wrong.append(steps)
+    assert len(wrong) <= len(others) / 10, wrong

@@ -21,7 +21,7 @@ def messages_of(encoder: Encoder, lessons: list[Lesson]) -> list[Message]:
 
 
 def judge(lesson: Lesson, marks: Sequence[Mark], least_overlap: float = 0.3) -> list[bool]:
-    """A mark is right with the label, stance and owner of a labelled one that it overlaps, as "tea" does "drink tea"."""
+    """A mark is right with the label, stance and owner of a labelled one that it overlaps: "tea" for "drink tea"."""
     people: dict[int, int] = {}  # the labelled number for each of the network's, by the first mention
     for mark in (mark for mark in marks if mark.is_mention):
         for true in (true for true in lesson.marks if true.is_mention and _overlap(mark, true) > 0):

@@ -13,8 +13,10 @@ from zhiji.text.spelling import Span
 from zhiji.types import Emotion, Mood, Strain, Valence
 
 _LIKELY = 0.5
-_POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.2, 0.5, 0.9
-_LEAST_INTENSITY = 0.4
+_POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.08, 0.5, 0.9
+_POSSIBLE_WORRY = 0.3
+_LEAST_INTENSITY, _LEAST_ANGER = 0.4, 0.2  # Most anger is a passing gripe.
+_WEIGHT_OF_NEUTRAL = 0.35  # The network has learnt that nine chat messages in ten are neutral, and leans that way.
 _CAUSE_CHARACTERS = 80
 _HAPPENINGS = ("event", "state", "health_concerns")
 
@@ -35,7 +37,7 @@ def read_risk(resources: Resources, folded: str, prediction: Prediction) -> Risk
     elif flags["risk"] >= _LIKELY_RISK:
         risk = Risk.SURE if flags["risk"] >= _SURE_RISK else Risk.LIKELY
     else:
-        risk = Risk(bool(stated) or flags["risk"] >= _POSSIBLE_RISK or flags["worry"] >= _LIKELY)
+        risk = Risk(bool(stated) or flags["risk"] >= _POSSIBLE_RISK or flags["worry"] >= _POSSIBLE_WORRY)
     return Risk(min(risk, Risk.POSSIBLE)) if denies_risk(prediction) and not stated else risk
 
 
@@ -50,13 +52,14 @@ def read_mood(passage: Passage, prediction: Prediction, own: list[Span]) -> Mood
     valence = Valence(max(valences, key=valences.__getitem__))
     if strain and valence == Valence.NEUTRAL:
         valence = Valence.NEGATIVE
-    label = Emotion(max(emotions, key=emotions.__getitem__))
+    label = max(Emotion, key=lambda one: emotions[one] * (_WEIGHT_OF_NEUTRAL if one == Emotion.NEUTRAL else 1))
     if valence == Valence.NEUTRAL:
         return Mood(label, valence, strain, emotions[label])
     if VALENCES[label] != valence and label != Emotion.SURPRISE:
         label = max((one for one in Emotion if VALENCES[one] == valence), key=emotions.__getitem__)
     confidence = max([valences[valence], *(flags[one] for one in strain)])
-    intensity = _LEAST_INTENSITY + (1 - _LEAST_INTENSITY) * flags["strong"] ** 0.5
+    least = _LEAST_ANGER if label == Emotion.ANGER and not strain else _LEAST_INTENSITY
+    intensity = least + (1 - least) * flags["strong"] ** 0.5
     return Mood(label, valence, strain, confidence, intensity, cause=_cause(passage, prediction, own))
 
 
