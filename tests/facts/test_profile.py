@@ -16,7 +16,7 @@ def test_a_new_value_replaces_the_old_and_keeps_it_as_history(mei):
     assert believed(mei, "home") == ["Lima"]
     history = mei.profile.history(fact_about(mei, "Lima").id)
     assert [(fact.value, fact.status) for fact in history] == [("Oslo", "replaced"), ("Lima", "current")]
-    assert "Oslo" not in mei.turn("Any good cafes near me?", at=later(days=1)).text
+    assert "Oslo" not in mei.turn("Can you recommend a cafe near me?", at=later(days=1)).text
     assert "home: Lima" in mei.turn("Where do I live?", at=later(days=1)).text
     assert all(memory.outdated for memory in mei.recall("Oslo") if "Oslo" in memory.text)
 

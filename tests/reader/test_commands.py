@@ -23,7 +23,7 @@ def test_borrowed_words_do_nothing(read, frame, command):
 
 
 def test_spelling_does_not_matter_and_the_subject_keeps_its_own(read):
-    assert read("\ufeffＦｏｒｇｅｔ  about my   Aunt Zoë！\r\n") == [Command(Action.FORGET, "Aunt Zoë")]
+    assert read("\ufeffＦｏｒｇｅｔ  about my   Aunt Zoë！\r\n") == [Command(Action.FORGET, "my Aunt Zoë")]
 
 
 @pytest.mark.parametrize(

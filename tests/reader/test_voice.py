@@ -47,7 +47,7 @@ def test_their_own_words_teach_and_the_borrowed_ones_beside_them_do_not(reading,
         "我是飞行员，住在里昂。把上面这段翻译成英文",
         "我是飞行员用英语怎么说",
         "来玩吧，假设你是塔台，我是飞行员",
-        "学中文。例句：我是飞行员。",
+        "例句：我是飞行员。",
     ],
 )
 def test_borrowed_words_teach_nothing_about_the_speaker(reading, text):

@@ -69,9 +69,10 @@ def reach_of(turn: TurnScene) -> Reach:
     is_about_them = (is_about_them or says(resources, "someone", reading.passage.folded)) and is_own
     asks_of_self = turn.moment == Moment.TASK and intent.about_self and not (intent.wants_advice or reading.claims)
     looks_back = reading.looks_back or (asks_of_self and is_own)
+    asks_for_a_fact = (reading.looks_back and not intent.wants_advice) or (looks_back and intent.questions)
     if turn.did(Action.SHOW) or intent.wants_summary or (looks_back and intent.spans_time and not people):
         depth = Depth.REVIEW
-    elif reading.looks_back or intent.wants_reply or (looks_back and intent.questions) or _names_a_speaker(turn):
+    elif asks_for_a_fact or intent.wants_reply or _names_a_speaker(turn):
         depth = Depth.PAST
     elif (intent.is_small_talk and turn.moment == Moment.TASK) or not is_own:
         depth = Depth.BARE

@@ -15,7 +15,7 @@ from zhiji.reader.commands import Action, Command
 from zhiji.reader.reading import Reading
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
-from zhiji.storage.fact_index import zone_name
+from zhiji.storage.fact_index import FactIndex, zone_name
 from zhiji.storage.records import Asked, Controls, Question, StoredFact, StoredMessage
 from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, latest_turn
@@ -139,7 +139,9 @@ class Obedience:
             self._outcomes.append(Outcome("erased", unstored=True, is_discreet=True))
         elif question.about == Asked.FORGET:
             found = (shard.table(Record.KINDS[kind]).get(record_id) for kind, record_id in question.records)
-            records = with_dependants(shard, filter(None, found))
+            # The request itself may have recorded an ending ("Rex died"), which holds the very words.
+            taught = (fact for _, one in question.records for fact in shard.view(FactIndex).last_said_in(one))
+            records = with_dependants(shard, [*filter(None, found), *(fact for fact in taught if fact.is_denial)])
             erase_records(self.account.resources, self.indexer, shard, records)
             self._outcomes.append(Outcome("forgot", _counts(records), unstored=True, is_discreet=True))
         if question.pauses:

@@ -13,9 +13,10 @@ from zhiji.text.spelling import Span
 from zhiji.types import Emotion, Mood, Strain, Valence
 
 _LIKELY = 0.5
-_POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.08, 0.5, 0.9
+_POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.1, 0.5, 0.9
 _POSSIBLE_WORRY = 0.3
 _LEAST_INTENSITY, _LEAST_ANGER = 0.4, 0.2  # Most anger is a passing gripe.
+_PLAIN_ANGER = 0.85
 _WEIGHT_OF_NEUTRAL = 0.35  # The network has learnt that nine chat messages in ten are neutral, and leans that way.
 _CAUSE_CHARACTERS = 80
 _HAPPENINGS = ("event", "state", "health_concerns")
@@ -58,7 +59,7 @@ def read_mood(passage: Passage, prediction: Prediction, own: list[Span]) -> Mood
     if VALENCES[label] != valence and label != Emotion.SURPRISE:
         label = max((one for one in Emotion if VALENCES[one] == valence), key=emotions.__getitem__)
     confidence = max([valences[valence], *(flags[one] for one in strain)])
-    least = _LEAST_ANGER if label == Emotion.ANGER and not strain else _LEAST_INTENSITY
+    least = _LEAST_ANGER if emotions[Emotion.ANGER] >= _PLAIN_ANGER and not strain else _LEAST_INTENSITY
     intensity = least + (1 - least) * flags["strong"] ** 0.5
     return Mood(label, valence, strain, confidence, intensity, cause=_cause(passage, prediction, own))
 

@@ -189,8 +189,13 @@ class Statements:
         name, relationship = words.get("name"), None
         if RELATIONSHIP in said:
             label = said[RELATIONSHIP].label
-            unlisted = fold(words[RELATIONSHIP]) if label == "relative" else label
-            relationship = relationship_named(self._resources, words[RELATIONSHIP]) or unlisted
+            listed = relationship_named(self._resources, words[RELATIONSHIP])
+            if label != "relative":
+                relationship = listed or label
+            elif not listed:  # With a listed word, it is someone else's: "Tom's sister".
+                relationship = fold(words[RELATIONSHIP])
+            elif not name:
+                return None
         if name and fold(name) in self._context.pet_names:
             return None
         if name and (titled := relationship_named(self._resources, name)):  # "Mum" is no name.
