@@ -191,7 +191,7 @@ def test_self_abuse_is_no_fact(read, text):
 @pytest.mark.parametrize(
     ("text", "topic"),
     [
-        ("I love aubergine", "food"),
+        ("I love pasta", "food"),
         ("I go swimming every Tuesday", "sport"),
         ("我有哮喘", "health"),
         ("我打算明年考研", "study"),

@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("--messages-only", action="store_true", help="leave out the other sources, for a quick trial")
     parser.add_argument("--resume", type=Path, help="go on, more gently, from the weights in this folder")
     parser.add_argument("--stress", metavar="FILES", help="a pattern for files of messages to repeat, such as new ones")
+    parser.add_argument("--halfway", action="store_true", help="with --resume: end between the old weights and the new")
     options = parser.parse_args()
 
     seed = SEED + bool(options.resume)  # so that it does not see the same lessons again
@@ -54,6 +55,9 @@ def main() -> None:
     lessons = [one for _ in range(options.epochs) for one in plan_epoch(messages, pools, augmenter, chance)]
     print(f"{len(messages)} messages, {len(held_out)} held out, {len(lessons)} lessons", flush=True)
     train(model, Sampler(encoder), lessons, chance, _RESUMED_PACE if options.resume else 1)
+    if options.resume and options.halfway:  # The mean of two readers is steadier than either.
+        old = load_file(options.resume / TENSORS)
+        model.load_state_dict({name: (new + old[name]) / 2 for name, new in model.state_dict().items()})
 
     # Calibration and the report go through the int8 graph, which is what ships.
     unseen = messages_of(encoder, held_out)

@@ -15,7 +15,7 @@ from zhiji.types import Emotion, Mood, Strain, Valence
 _LIKELY = 0.5
 _POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.1, 0.5, 0.9
 _POSSIBLE_WORRY = 0.3
-_LEAST_INTENSITY, _LEAST_ANGER = 0.4, 0.2  # Most anger is a passing gripe.
+_LEAST_INTENSITY, _LEAST_ANGER = 0.5, 0.2  # Most anger is a passing gripe.
 _PLAIN_ANGER = 0.85
 _WEIGHT_OF_NEUTRAL = 0.35  # The network has learnt that nine chat messages in ten are neutral, and leans that way.
 _CAUSE_CHARACTERS = 80
