@@ -25,7 +25,7 @@ from zhiji.parts import Parts
 from zhiji.people.calls import People
 from zhiji.privacy.calls import PrivacyCalls
 from zhiji.reader.preferences import parse_preference
-from zhiji.recall.calls import Filters, recall
+from zhiji.recall.calls import Filters, caught_up, recall_messages
 from zhiji.recall.indexer import Progress
 from zhiji.reply import record_reply
 from zhiji.reread import reread
@@ -201,8 +201,9 @@ class User(PrivacyCalls):
         if not (query and limit):
             return []
         account, indexer, passage = self._account, self._indexer, self._indexer.searchable(query)
-        found = recall(account, indexer, passage, at, limit, filters, mood)
-        return with_told_facts(account, indexer, passage, filters, found)[:limit]
+        with caught_up(account, indexer) as shard:
+            found = recall_messages(account, shard, passage, at, limit, filters, mood)
+            return with_told_facts(account.resources, indexer, shard, passage, filters, found)[:limit]
 
     def facts(self, *, at: datetime | None = None) -> list[Fact]:
         """Current facts, oldest first. What has faded is judged at `at`, by default the person's latest activity."""

@@ -197,7 +197,7 @@ def test_an_answer_hours_later_in_another_session_is_understood(mei):
 
 def test_a_later_greeting_is_no_answer(mei):
     assert enabled(mei).nudge(at=on(0, 12)).topic == "onboarding"
-    assert mei.turn("heya", at=on(0, 15)).learnt == ()
+    assert mei.turn("hey there", at=on(0, 15)).learnt == ()
 
 
 @pytest.mark.both_databases

@@ -9,7 +9,6 @@ from zhiji.recall.fact_meanings import FactMeanings
 from zhiji.recall.indexer import Indexer
 from zhiji.recall.relevance import related
 from zhiji.resources import Resources
-from zhiji.storage.account import Account
 from zhiji.storage.fact_index import FactIndex, last_active
 from zhiji.storage.records import StoredFact
 from zhiji.storage.shard import Shard
@@ -21,11 +20,12 @@ _SURELY_RELATED = 0.9
 
 
 def with_told_facts(
-    account: Account, indexer: Indexer, query: Passage, filters: Filters, found: list[Memory]
+    resources: Resources, indexer: Indexer, shard: Shard, query: Passage, filters: Filters, found: list[Memory]
 ) -> list[Memory]:
     """Only those that bear on the query come at all: before the best message if they surely do, and else after it."""
-    with account.read() as shard:
-        told = _told_facts(account.resources, indexer, shard, query, filters)
+    if not shard.view(FactIndex).last_said_in(None):
+        return found
+    told = _told_facts(resources, indexer, shard, query, filters)
     best = found[0].score if found else 0
     sure = [replace(memory, score=best + memory.score) for memory in told if memory.score >= _SURELY_RELATED]
     likely = [replace(memory, score=best) for memory in told if memory.score < _SURELY_RELATED]

@@ -38,7 +38,9 @@ def notice_interests(
     topics = bank.raised_in(passage.folded)
     if not 0 < len(topics) <= _MOST_TOPICS:
         return
-    in_facts = {key for claim in reading.claims for key in bank.raised_in(fold(claim.quote))}
+    # Asked about pastimes, someone who tells of a chess set is telling of chess.
+    claims = (one for one in reading.claims if answered != _PASTIMES or one.attribute not in ("possession", "note"))
+    in_facts = {key for claim in claims for key in bank.raised_in(fold(claim.quote))}
     doings = _doings(bank, learnt)
     for key, word in topics.items():
         if key == answered or not any(start <= word.start < end for start, end in reading.own):

@@ -1,5 +1,7 @@
 """Recall on request, with its filters."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -25,26 +27,33 @@ class Filters:
     until: datetime | None = None
 
 
-def recall(
-    account: Account, indexer: Indexer, passage: Passage, at: datetime, limit: int, filters: Filters, mood: Mood | None
-) -> list[Memory]:
+@contextmanager
+def caught_up(account: Account, indexer: Indexer) -> Iterator[Shard]:
+    """A read in which every message can be searched."""
     while True:
         with account.read() as shard:
             if not indexer.is_behind(shard):
-                hits = search(
-                    account.resources,
-                    shard,
-                    passage,
-                    at=at,
-                    zone=zone_of(shard, account.settings, at),
-                    limit=limit,
-                    among=_among(account.resources, shard, filters),
-                    since=filters.since,
-                    until=filters.until,
-                    mood=mood,
-                )
-                break
+                yield shard
+                return
         indexer.catch_up(account.user_id)
+
+
+def recall_messages(
+    account: Account, shard: Shard, query: Passage, at: datetime, limit: int, filters: Filters, mood: Mood | None
+) -> list[Memory]:
+    hits = search(
+        account.resources,
+        shard,
+        query,
+        at=at,
+        zone=zone_of(shard, account.settings, at),
+        limit=limit,
+        among=_among(account.resources, shard, filters),
+        since=filters.since,
+        until=filters.until,
+        mood=mood,
+        judged=False,
+    )
     return [_memory(hit.message, hit.score) for hit in hits]
 
 

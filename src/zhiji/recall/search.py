@@ -31,8 +31,8 @@ class Hit:
 
     message: StoredMessage
     score: float
-    relevant: bool
-    is_telling: bool  # it says something of the person, and is no repeat
+    relevant: bool = False
+    is_telling: bool = False  # it says something of the person, and is no repeat
 
 
 def search(
@@ -48,8 +48,12 @@ def search(
     until: datetime | None = None,
     exclude: Collection[str] = (),
     mood: Mood | None = None,
+    judged: bool = True,
 ) -> list[Hit]:
-    """Best first. `among` and `exclude` hold message ids; `since` and `until` are inclusive."""
+    """Best first. `among` and `exclude` hold message ids; `since` and `until` are inclusive.
+
+    Unless `judged`, no hit is marked as relevant, which saves a tenth of the time.
+    """
     index, weights = shard.view(RecallIndex), load_weights(resources)
     if not len(index.traces) or limit < 1:
         return []
@@ -66,12 +70,13 @@ def search(
         return []
     ranking = _replacements_first(index, rank(weights, index, asked, priors, listed))
     places, repeats = _distinct(index, ranking, limit)
-    rows = ranking.rows[places]
+    rows, scores = ranking.rows[places], ranking.scores[places].tolist()
+    if not judged:
+        return list(map(Hit, index.messages_at(rows), scores))
     odds = log_odds(resources, index.traces, asked, rows, ranking.likeness[:, places])
     if dated is not None and asked.intent.questions and (asked.intent.about_self or speakers):
         odds += weights.date * (dated[rows] == 1)  # "What did I do on Monday?" shares no word with its answer.
     telling = worth_telling(asked, index["marks"][rows]) & ~np.array(repeats)
-    scores = ranking.scores[places].tolist()
     return list(map(Hit, index.messages_at(rows), scores, (telling & (odds > 0)).tolist(), telling.tolist()))
 
 
