@@ -85,9 +85,11 @@ def _people_cues(turn: TurnScene, people: list[StoredPerson]) -> list[Cue]:
     return [Cue(Section.FACT, "Who is in their life.", lambda say: say.people(named))] if named else []
 
 
-def _is_discreet(turn: TurnScene, reach: Reach, fact: StoredFact) -> bool:
+def _is_discreet(turn: TurnScene, reach: Reach, fact: StoredFact, *, is_related: bool = False) -> bool:
+    if attribute_of(turn.resources, fact.attribute).sensitive:
+        return reach.is_open or reach.is_bodily
     message = turn.shard.table(StoredMessage).get(fact.said.message_id)
-    return message is None or reach.may_quote(turn, message)
+    return message is None or reach.may_quote(turn, message, is_related=is_related)
 
 
 def _usable(turn: TurnScene, facts: Iterable[StoredFact]) -> list[StoredFact]:
@@ -118,11 +120,11 @@ def _candidates(turn: TurnScene, reach: Reach) -> Iterator[tuple[str, list[Store
     )
     for fact_id, score in alike:
         fact = shard.table(StoredFact)[fact_id]
-        is_delicate = attribute_of(turn.resources, fact.attribute).sensitive or not _is_discreet(turn, reach, fact)
-        if fact_id not in just_said and not (is_delicate and reach.depth == Depth.BARE):
+        if fact_id not in just_said and _is_discreet(turn, reach, fact, is_related=reach.depth != Depth.BARE):
             yield f"Related to this message (score {score:.2f}).", [fact]
     for person in reach.people:
         facts = _usable(turn, (fact for fact in index.about(person.id) if fact.id not in just_said))
+        facts = [fact for fact in facts if fact.attribute == "relationship" or _is_discreet(turn, reach, fact)]
         # Each line says how they are related, so that fact is needed only when there is no other.
         telling = [fact for fact in facts if fact.attribute not in ("relationship", "contact")] or facts
         yield "This person is mentioned.", telling[:_MOST_FACTS_OF_A_PERSON]

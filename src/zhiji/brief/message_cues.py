@@ -65,12 +65,16 @@ def near_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     cues = []
     if reach.people:
         words = [word for person in reach.people for word in words_for_person(turn, person)]
-        theirs = (one for one in _own_messages(turn) if one.is_news and speaks_of(one.visible, words))
+        theirs = (
+            one
+            for one in _own_messages(turn)
+            if one.is_news and speaks_of(one.visible, words) and reach.may_quote(turn, one)
+        )
         cues += [_cue(turn, reach, one, "Of someone who is mentioned.") for one in islice(theirs, _NEAR)]
     if reach.is_bodily and reach.is_about_them:
         health = subjects_named(turn.resources, ["health"])
         ailing = (one for one in _own_messages(turn) if one.is_sensitive and one.trace and one.trace.subjects & health)
-        own = (one for one in ailing if not people_in(turn, one.visible))
+        own = (one for one in ailing if not people_in(turn, one.visible) and reach.may_quote(turn, one))
         cues += [_cue(turn, reach, one, "Their health may matter.") for one in islice(own, _NEAR)]
     return cues
 
@@ -93,9 +97,8 @@ def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
         return False
     if reach.depth == Depth.BARE or turn.is_follow_up:
         return hit.relevant and not (reach.depth == Depth.BARE and message.is_sensitive)
-    if hit.relevant:
-        return True
-    return reach.may_quote(turn, message) and (reach.looks_back or hit.is_telling or message.is_news)
+    is_worth_it = reach.looks_back or hit.is_telling or message.is_news
+    return is_worth_it and reach.may_quote(turn, message, is_related=hit.relevant)
 
 
 def _thread(turn: TurnScene, reach: Reach, message: StoredMessage) -> Iterator[Cue]:

@@ -15,7 +15,7 @@ from zhiji.recall.terms import says
 from zhiji.storage.records import StoredMessage, StoredPerson
 from zhiji.text.attributes import CLOSE_FAMILY, relationships
 from zhiji.text.spelling import fold, mentions
-from zhiji.types import Valence
+from zhiji.types import Emotion, Mood, Valence
 
 SCANNED_CHARACTERS = 4000
 _BODILY_SUBJECTS = ("food", "drink", "health", "sleep", "exercise", "travel")
@@ -45,17 +45,22 @@ class Reach:
     def looks_back(self) -> bool:
         return self.depth in (Depth.PAST, Depth.REVIEW)
 
-    def may_quote(self, turn: TurnScene, message: StoredMessage) -> bool:
-        """Whether a message that search is not sure of may come too. Someone else's secret needs them to be meant."""
-        if not message.is_sensitive or self.depth == Depth.REVIEW:
+    @property
+    def is_open(self) -> bool:
+        """Whether the turn itself invites what is delicate."""
+        return self.is_confiding or self.looks_back
+
+    def may_quote(self, turn: TurnScene, message: StoredMessage, *, is_related: bool = False) -> bool:
+        """Naming someone does not call up their secrets, and an errand does not call up grief."""
+        mood = message.feeling or Mood()
+        if self.is_open or not (message.is_sensitive or mood.label == Emotion.SADNESS or mood.concern):
             return True
         named = people_in(turn, message.visible)
-        if any(person in self.people for person in named):
-            return True
-        is_near = message.trace is not None and bool(message.trace.subjects & self.subjects)
-        return (
-            self.is_confiding or self.looks_back or (is_near and all(one.importance >= CLOSE_FAMILY for one in named))
-        )
+        if mood.crisis or mood.concern or any(one.importance < CLOSE_FAMILY for one in named):
+            return False
+        health, money = (subjects_named(turn.resources, [name]) for name in ("health", "money"))
+        wanted = self.subjects & money | (health if self.is_bodily else 0)
+        return (is_related and not named) or bool(message.trace and message.trace.subjects & wanted)
 
 
 def reach_of(turn: TurnScene) -> Reach:
