@@ -22,7 +22,7 @@ def test_junk_goes_what_it_replaced_returns_and_what_was_missed_is_learnt(mei, m
     assert "Dropbox" in mei.recall("move a file")[0].text
 
 
-def test_a_second_run_changes_nothing(mei, misread):
+def test_what_is_read_the_same_way_again_is_left_untouched(mei, misread):
     talk(mei, "I live in Oslo", "我女儿叫朵朵", Reply("你做什么工作？"), "护士", "I moved to Bergen")
     misread(mei, "Sort this list", ("job", "list"), at=later(hours=1))
     mei.reread()

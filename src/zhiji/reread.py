@@ -26,7 +26,7 @@ _BATCH = 32
 
 
 def reread(parts: Parts, account: Account, progress: Progress | None, *, with_model: bool) -> Reread:
-    """Oldest first, a transaction a batch. Stopping it loses nothing, and a second run changes nothing."""
+    """Oldest first, a transaction a batch. Stopping it loses nothing, and it may be run again."""
     model = (parts.models.hidden() or parts.models.required()) if with_model else None
     with account.read() as shard:
         account.require_learning(shard)
