@@ -52,16 +52,17 @@ def portrait_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     index, today, more = turn.shard.view(FactIndex), turn.now.date(), 3 if reach.depth == Depth.REVIEW else 1
     people = sorted(turn.shard.table(StoredPerson), key=lambda person: -person.importance)[: _MOST_PEOPLE * more]
     own = [fact for name in _WHO_THEY_ARE for fact in _usable(turn, index.standing(None, name))[:2]]
-    owners = (None, *(person.id for person in people))
+    owners = (None, *(person.id for person in people)) if reach.is_about_them else ()
     plans = _usable(turn, (fact for owner in owners for name in _PLANS for fact in index.standing(owner, name)))
-    plans = [fact for fact in plans if reach.is_about_them and _is_discreet(turn, reach, fact)]
+    plans = [fact for fact in plans if _is_discreet(turn, reach, fact)]
     # The next ones first, and then the latest.
     plans.sort(key=lambda fact: fact.on if fact.on and fact.on >= today else date.max)
-    birthdays = _usable(turn, (fact for person in people for fact in index.standing(person.id, "birthday")))
+    reviewed = people if reach.depth == Depth.REVIEW else []
+    birthdays = _usable(turn, (fact for person in reviewed for fact in index.standing(person.id, "birthday")))
     return [
         *(_fact_cue(turn, fact, "Who they are.", is_brief=True) for fact in own),
         *(_fact_cue(turn, fact, "What is going on or coming up.") for fact in plans[: _MOST_PLANS * more]),
-        *(_fact_cue(turn, fact, "A birthday.", is_brief=True) for fact in birthdays if reach.depth == Depth.REVIEW),
+        *(_fact_cue(turn, fact, "A birthday.", is_brief=True) for fact in birthdays),
         *_people_cues(turn, people),
     ]
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import islice, takewhile
 
 from zhiji.brief.cues import Cue, Section
-from zhiji.brief.reach import Depth, Reach, people_in, speaks_of, words_for_person
+from zhiji.brief.reach import Depth, Reach, opening_of, people_in, speaks_of, words_for_person
 from zhiji.brief.turn_scene import TurnScene
 from zhiji.recall.search import Hit, search
 from zhiji.recall.subjects import subjects_named
@@ -68,7 +68,7 @@ def near_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
         theirs = (
             one
             for one in _own_messages(turn)
-            if one.is_news and speaks_of(one.visible, words) and reach.may_quote(turn, one)
+            if one.is_news and speaks_of(opening_of(one.visible), words) and reach.may_quote(turn, one)
         )
         cues += [_cue(turn, reach, one, "Of someone who is mentioned.") for one in islice(theirs, _NEAR)]
     if reach.is_bodily and reach.is_about_them:

@@ -96,7 +96,8 @@ def reach_of(turn: TurnScene) -> Reach:
 
 
 def people_in(turn: TurnScene, text: str) -> list[StoredPerson]:
-    return [person for person in turn.shard.table(StoredPerson) if speaks_of(text, words_for_person(turn, person))]
+    folded = opening_of(text)
+    return [person for person in turn.shard.table(StoredPerson) if speaks_of(folded, words_for_person(turn, person))]
 
 
 def words_for_person(turn: TurnScene, person: StoredPerson) -> list[str]:
@@ -106,8 +107,11 @@ def words_for_person(turn: TurnScene, person: StoredPerson) -> list[str]:
     return [*names_of(turn.shard, person), *((*kind.en, *kind.zh) if kind and is_the_one else ())]
 
 
-def speaks_of(text: str, words: list[str]) -> bool:
-    folded = fold(text[:SCANNED_CHARACTERS])
+def opening_of(text: str) -> str:
+    return fold(text[:SCANNED_CHARACTERS])
+
+
+def speaks_of(folded: str, words: list[str]) -> bool:
     return any(word in folded and mentions(folded, word) for word in words)
 
 

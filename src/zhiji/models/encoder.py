@@ -56,6 +56,11 @@ class Encoding:
     def rows(self, start: int, end: int) -> Vector:
         return self.tokens[bisect_right(self.ends, start) : bisect_left(self.starts, end)]
 
+    @property
+    def reach(self) -> int:
+        """How many characters were encoded."""
+        return self.ends[-1] if self.ends else 0
+
     def pool(self, start: int, end: int) -> Vector | None:
         """The unit vector of `text[start:end]` in its context; None where nothing was encoded."""
         rows = self.rows(start, end)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from zhiji.reader.claims import LIKELY, SURE
 from zhiji.reader.network import Prediction
 from zhiji.reader.passage import Passage
 from zhiji.reader.quotes import clauses, is_within, own_stretches
@@ -13,7 +14,6 @@ from zhiji.text.spelling import Span, estimate_tokens
 
 _LONGEST_PLAIN = 200
 _AROUND_SUBJECT = " \"'`「」『』《》"
-_LIKELY, _SURE = 0.5, 0.9
 _LEAST_SUBJECT = 0.2
 _ASIDE_TOKENS = 2
 _ENOUGH_TO_PAUSE = 0.75  # A pause loses nothing that was known, and a missed one keeps what it should not.
@@ -53,10 +53,11 @@ def read_commands(resources: Resources, passage: Passage, prediction: Prediction
     books, flags = phrasebooks(resources, "phrases"), prediction.flags
     is_short = len(passage.text) <= _LONGEST_PLAIN
     parts = _parts(books, passage.folded) if is_short else []
-    is_typed = own_stretches(passage.folded, []) == [Span(0, len(passage.folded))]  # No line is fenced or quoted.
+    # No line is fenced or quoted.
+    is_typed = is_short and own_stretches(passage.folded, []) == [Span(0, len(passage.folded))]
     if is_typed and (plain := _documented(books, passage, parts)):
         return plain
-    asked = [action for action, name in _NAMES.items() if flags[name] >= (_SURE if action in _PERMITTING else _LIKELY)]
+    asked = [action for action, name in _NAMES.items() if flags[name] >= (SURE if action in _PERMITTING else LIKELY)]
     if Action.OFF_RECORD in asked or _keeps_itself_out(books, passage.folded, own):
         asked = [
             Action.OFF_RECORD,
@@ -70,7 +71,7 @@ def read_commands(resources: Resources, passage: Passage, prediction: Prediction
     is_all = is_short and len(parts) <= len(requests) and not prediction.borrowed
 
     def is_sure(action: Action) -> bool:
-        least = _ENOUGH_TO_PAUSE if action == Action.PAUSE else _SURE
+        least = _ENOUGH_TO_PAUSE if action == Action.PAUSE else SURE
         return is_all and min(prediction.kinds["control"], flags[_NAMES[action]]) >= least
 
     return [Command(action, subject, is_sure(action)) for action, subject in requests]

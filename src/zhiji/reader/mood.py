@@ -3,6 +3,7 @@
 from dataclasses import replace
 from enum import IntEnum
 
+from zhiji.reader.claims import LIKELY
 from zhiji.reader.fusion import VALENCES
 from zhiji.reader.network import Prediction
 from zhiji.reader.passage import Passage
@@ -12,7 +13,6 @@ from zhiji.text.patterns import phrasebooks
 from zhiji.text.spelling import Span
 from zhiji.types import Emotion, Mood, Strain, Valence
 
-_LIKELY = 0.5
 _POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.1, 0.5, 0.9
 _POSSIBLE_WORRY = 0.3
 _LEAST_INTENSITY, _LEAST_ANGER = 0.5, 0.2  # Most anger is a passing gripe.
@@ -43,13 +43,13 @@ def read_risk(resources: Resources, folded: str, prediction: Prediction) -> Risk
 
 
 def denies_risk(prediction: Prediction) -> bool:
-    return prediction.flags["denial"] >= max(_LIKELY, prediction.flags["risk"])
+    return prediction.flags["denial"] >= max(LIKELY, prediction.flags["risk"])
 
 
 def read_mood(passage: Passage, prediction: Prediction, own: list[Span]) -> Mood:
     """Thanks are joy, but no good mood to share, so the valence has the last word on the label and not the reverse."""
     emotions, valences, flags = prediction.emotions, prediction.valences, prediction.flags
-    strain = frozenset(strain for strain in Strain if flags[strain] >= _LIKELY)
+    strain = frozenset(strain for strain in Strain if flags[strain] >= LIKELY)
     valence = Valence(max(valences, key=valences.__getitem__))
     if strain and valence == Valence.NEUTRAL:
         valence = Valence.NEGATIVE
@@ -73,8 +73,8 @@ def at_risk(mood: Mood, risk: Risk) -> Mood:
 
 def _cause(passage: Passage, prediction: Prediction, own: list[Span]) -> str | None:
     """What happened is a better cause than the name of the feeling, and takes more words to say."""
-    read = passage.folded[: passage.encoding.ends[-1] if passage.encoding.ends else 0]
-    events = [mark for mark in prediction.marks if mark.label in _HAPPENINGS and mark.confidence >= _LIKELY]
+    read = passage.folded[: passage.encoding.reach]
+    events = [mark for mark in prediction.marks if mark.label in _HAPPENINGS and mark.confidence >= LIKELY]
 
     def telling(clause: Span) -> tuple[bool, int]:
         return any(clause.start <= mark.start < clause.end for mark in events), len(read[slice(*clause)].encode())

@@ -169,7 +169,7 @@ def _input(resources: Resources, passage: Passage, context: Context) -> Message:
         windows = encoding.windows[:_READ_WINDOWS]
         count = sum(len(window) - 2 for window in windows)
         encoding = replace(encoding, windows=windows, starts=encoding.starts[:count], ends=encoding.ends[:count])
-    read = passage.folded[: encoding.ends[-1] if encoding.ends else 0]
+    read = passage.folded[: encoding.reach]
     found = ((name, span) for name in context.known_names if name in read for span in occurrences(read, name))
     everyday = value_words(resources).everyday_names.split()
     known = tuple(sorted(span for name, span in found if name not in everyday or passage.text[span[0]].isupper()))

@@ -73,8 +73,7 @@ def content_words(resources: Resources, folded: str) -> list[str]:
 
 def words_of(terms: list[Term], encoding: Encoding) -> list[Word]:
     """The tokens of each term, as far as they were encoded. In Chinese a word is one of the encoder's tokens."""
-    starts, ends = encoding.starts, encoding.ends
-    reach = ends[-1] if ends else 0
+    starts, ends, reach = encoding.starts, encoding.ends, encoding.reach
     words: dict[int, Word] = {}
     for place, (_, start, end) in enumerate(terms):
         if start < reach:
