@@ -11,13 +11,14 @@ from pathlib import Path
 FOLDER = Path(__file__).with_name("messages")
 _DATA = Path(__file__).parents[1] / "src/zhiji/text/data"
 
-KINDS = ("task", "chat", "past", "remind", "answer", "greet", "thanks", "bye", "lull", "control")
+KINDS = ("task", "chat", "past", "remind", "answer", "greet", "thanks", "bye", "lull", "control", "program")
 EMOTIONS = ("joy", "sadness", "anger", "fear", "surprise")
 CONTROLS = (
     *("forget", "forget_last", "erase", "pause", "resume", "off_record"),
     *("checkins_off", "checkins_on", "show", "company", "ban"),
 )
-FLAGS = ("yes", "no", "strong", "stressed", "tired", "risk", "worry", "denial", "sensitive", *CONTROLS)
+REACHES = ("follow_up", "recap", "agenda", "personal")  # Only the files named talk_* are labelled for these.
+FLAGS = ("yes", "no", "strong", "stressed", "tired", "risk", "worry", "denial", "sensitive", *CONTROLS, *REACHES)
 STANCES = ("doubt", "end", "fix", "done")
 WISHES = (
     *("wish", "concise", "detailed", "formal", "casual", "professional", "humorous", "language"),
