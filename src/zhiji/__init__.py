@@ -7,7 +7,7 @@ from zhiji.errors import ZhijiError
 from zhiji.types import Brief, Fact, FreshItem, Memory, Message, Mood, Person, Request
 
 if TYPE_CHECKING:
-    from zhiji.brief.layout import with_brief
+    from zhiji.brief.placing import with_brief
     from zhiji.client import Zhiji
     from zhiji.user import User
 
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 # These bring in numpy and SQLAlchemy, which `zhiji --help` must not wait for.
-_HEAVY = {"Zhiji": "client", "User": "user", "with_brief": "brief.layout"}
+_HEAVY = {"Zhiji": "client", "User": "user", "with_brief": "brief.placing"}
 
 
 def __getattr__(name: str) -> Any:

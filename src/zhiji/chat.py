@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from zhiji.brief.layout import with_brief
+from zhiji.brief.placing import with_brief
 from zhiji.checkins.review import Reviewer
 from zhiji.errors import ChatModelError
 from zhiji.facts.reply_preferences import current_preferences

@@ -1,10 +1,9 @@
-"""Words the planned cues within the budget, and puts the brief into a request."""
+"""Words the planned cues within the budget."""
 
 from collections.abc import Sequence
 from operator import itemgetter
 
 from zhiji.brief.cues import Cue, Macros
-from zhiji.models.chat import ChatMessage
 from zhiji.text.spelling import estimate_tokens
 from zhiji.text.templates import as_line
 from zhiji.types import BriefPart
@@ -29,15 +28,3 @@ def render(macros: Macros, cues: Sequence[Cue], budget: int) -> tuple[str, tuple
     for part in kept:
         lines.setdefault(part.section, []).append(part.text)
     return f"{OPEN}\n{macros.layout(lines).strip()}\n{CLOSE}", tuple(kept)
-
-
-def with_brief(messages: Sequence[ChatMessage], brief_text: str) -> list[ChatMessage]:
-    """A copy with the brief at the start of the last user message, so that all before it stays cacheable."""
-    placed = list(messages)
-    last = max(index for index, message in enumerate(placed) if message.get("role") == "user")
-    content = placed[last].get("content")
-    if isinstance(content, list):
-        placed[last] = placed[last] | {"content": [{"type": "text", "text": f"{brief_text}\n\n"}, *content]}
-    else:
-        placed[last] = placed[last] | {"content": f"{brief_text}\n\n{content or ''}"}
-    return placed

@@ -571,6 +571,30 @@ class RunningImport(Record, frozen=True, kw_only=True):
     IS_PERSONAL: ClassVar[bool] = False
 
 
+class Relayed(Record, frozen=True, kw_only=True):
+    """A response that the proxy gave this person, which a later request may name. Ids go round a ring."""
+
+    KIND: ClassVar[str] = "relayed"
+    IS_PERSONAL: ClassVar[bool] = False
+
+    number: int
+    names: tuple[str, ...]  # fingerprints of its id, and of those of its items and its conversation
+    follows: int | None = None  # the number of the response that it goes on from
+    is_translated: bool = False  # the upstream knows nothing of it
+    has_turn: bool = False
+    session: str | None = None
+    request: str | None = None  # its turn's key, kept only with the message, of which it is a hash
+    message_id: str | None = None
+    reply_id: str | None = None
+
+    def sources(self) -> Iterable[Ref]:
+        return refs(StoredMessage, self.message_id)
+
+    def remains(self) -> Self | None:
+        """Whose it is, so that the chat can go on."""
+        return replace(self, request=None, message_id=None, reply_id=None)
+
+
 class SavedModel(Record, frozen=True, kw_only=True):
     """A chat model that the operator connected at run time. One named in the settings comes first."""
 

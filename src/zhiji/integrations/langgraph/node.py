@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
-from zhiji.brief.layout import with_brief
+from zhiji.brief.placing import with_brief
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError
 from zhiji.types import Brief, Request

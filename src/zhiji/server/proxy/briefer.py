@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.datastructures import Headers
 
-from zhiji.brief.layout import with_brief
+from zhiji.brief.placing import with_brief
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError
 from zhiji.models.chat import ChatMessage
