@@ -1,6 +1,6 @@
 """One person, as an assistant meets them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Any, Literal, overload
@@ -34,6 +34,7 @@ from zhiji.text.inputs import checked_choice, checked_time, clean_field, clean_t
 from zhiji.transfer.calls import Transfer
 from zhiji.transfer.chat_log import observe
 from zhiji.transfer.export import EXPORT_FORMAT, export_records
+from zhiji.transfer.given import given_messages
 from zhiji.turn import read_again, take_turn
 from zhiji.types import (
     Brief,
@@ -170,9 +171,20 @@ class User(PrivacyCalls):
         """Why each rule would or would not fire. Stores nothing."""
         return explain_tool(self._account, name, arguments, checked_time(at))
 
-    def observe(self, messages: Iterable[Message], *, progress: Progress | None = None) -> Observed:
-        """Learns from history in bulk. It runs no spoken control, and the same id twice changes nothing."""
-        return observe(self._account, self._indexer, self._parts.reader, self._masker, messages, progress)
+    def observe(
+        self,
+        messages: Iterable[Message | Mapping[str, Any]],
+        *,
+        session: str | None = None,
+        at: datetime | None = None,
+        progress: Progress | None = None,
+    ) -> Observed:
+        """Learns from history in bulk: `Message`s or OpenAI-style dicts. It runs no spoken control.
+
+        `session` and `at` are for the messages that have none. Sending a history again adds only what is new.
+        """
+        given = given_messages(messages, optional_id(session, "session"), checked_time(at))
+        return observe(self._account, self._indexer, self._parts.reader, self._masker, given, progress)
 
     def recall(
         self,

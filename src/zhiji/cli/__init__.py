@@ -14,6 +14,7 @@ from zhiji.cli import (
     evaluation,
     facts,
     imports,
+    interests,
     keys,
     mcp,
     openclaw,
@@ -38,7 +39,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    everyday = (serve, talk, facts, people, preferences, checkins, controls, imports)
+    everyday = (serve, talk, facts, people, preferences, checkins, interests, controls, imports)
     for module in (*everyday, mcp, openclaw, evaluation, keys, upkeep, store):
         app.add_typer(module.app)
     return app

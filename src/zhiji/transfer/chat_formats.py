@@ -6,23 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from zhiji.brief.layout import CLOSE, OPEN
 from zhiji.errors import InvalidInputError
-from zhiji.text.inputs import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, clean_text
-from zhiji.text.spelling import fold
-from zhiji.transfer.chat_log import replies_after
+from zhiji.text.inputs import MAX_ID_CHARACTERS, clean_text
+from zhiji.transfer.message_fields import SESSION_KEYS, TIME_KEYS, first_of, part_text, role_named, text_in
 from zhiji.transfer.report import Skips
-from zhiji.transfer.times import Clock, read_time
+from zhiji.transfer.times import Clock, read_time, replies_after
 from zhiji.types import Message, Role
 
 Json = dict[str, Any]
 
-_ROLES = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT}
-_MACHINERY = {"system", "developer", "tool", "function"}
-_TEXT_PARTS = (None, "text", "input_text", "output_text", "audio_transcription")
 _SPOKEN_CONTENT = (None, "text", "multimodal_text")
-_TIME_KEYS = ("at", "create_time", "created_at", "createdAt", "created", "timestamp", "time", "date")
-_SESSION_KEYS = ("session", "session_id", "conversation_id", "thread_id", "chat_id")
 # Shorter ids, such as 1 or msg-1, recur in other files, so those messages are told apart by their time and text.
 _UNIQUE_ID_CHARACTERS = 24
 _NOT_SPOKEN = "System, tool or hidden message."
@@ -62,7 +55,7 @@ class Chats:
 
     def loose(self, message: Json) -> list[Message]:
         """One message of a log that is not grouped into conversations."""
-        line, session = _openai_line(message), _label(_first(message, _SESSION_KEYS))
+        line, session = _openai_line(message), _label(first_of(message, SESSION_KEYS))
         if session != self._loose_session:
             self._loose_session, self._loose_clock = session, None
         if self._loose_clock is None and (start := _start([line.time])):
@@ -71,8 +64,8 @@ class Chats:
 
     def _conversation(self, conversation: Json, lines: Iterable[_Line]) -> list[Message]:
         lines = list(lines)
-        start = _start([_first(conversation, _TIME_KEYS), *(line.time for line in lines)])
-        named = _label(_first(conversation, (*_SESSION_KEYS, "uuid", "id")))
+        start = _start([first_of(conversation, TIME_KEYS), *(line.time for line in lines)])
+        named = _label(first_of(conversation, (*SESSION_KEYS, "uuid", "id")))
         session = named or (start or self._undated.tick()).isoformat()
         return replies_after(list(self._messages(lines, Clock(start) if start else self._undated, session)))
 
@@ -134,41 +127,27 @@ def _chatgpt_line(value: object) -> _Line:
 def _claude_line(value: object) -> _Line:
     """`text` repeats the blocks and may add the model's thinking, so it counts only where there are none."""
     message = _object(value)
-    has_text = any(_part_text(part) for part in _list(message.get("content")))
+    has_text = any(part_text(part) for part in _list(message.get("content")))
     content = message["content"] if has_text else message.get("text")
     return _Line(message.get("sender"), content, message.get("created_at"), message.get("uuid"))
 
 
 def _openai_line(value: object) -> _Line:
     message = _object(value)
-    content = _first(message, ("content", "text"))
-    return _Line(message.get("role"), content, _first(message, _TIME_KEYS), message.get("id"), message.get("name"))
+    content = first_of(message, ("content", "text"))
+    return _Line(message.get("role"), content, first_of(message, TIME_KEYS), message.get("id"), message.get("name"))
 
 
 def _role(given: object) -> Role:
-    name = fold(str(given)[:MAX_ID_CHARACTERS]).strip()
-    if name not in _ROLES:
-        raise InvalidInputError(_NOT_SPOKEN if name in _MACHINERY else "Message with a missing or unknown role.")
-    return _ROLES[name]
+    if role := role_named(given):
+        return role
+    raise InvalidInputError(_NOT_SPOKEN)
 
 
 def _text(content: object) -> str:
-    text = "\n".join(filter(None, map(_part_text, content if isinstance(content, list) else [content])))
-    if text.startswith(OPEN):  # A log of requests that went through Zhiji.
-        text = text.partition(CLOSE)[2]
-    if len(text) > MAX_MESSAGE_CHARACTERS:
-        raise InvalidInputError(f"Message past the limit of {MAX_MESSAGE_CHARACTERS:,} characters.")
-    if cleaned := clean_text(text):
-        return cleaned
+    if text := text_in(content):
+        return text
     raise InvalidInputError("Message with no text.")
-
-
-def _part_text(part: object) -> str:
-    if isinstance(part, dict) and _first(part, ("type", "content_type")) in _TEXT_PARTS:
-        part = part.get("text")
-    if isinstance(part, dict):  # The Assistants API wraps it once more.
-        part = part.get("value")
-    return part if isinstance(part, str) else ""
 
 
 def _start(times: Iterable[object]) -> datetime | None:
@@ -177,10 +156,6 @@ def _start(times: Iterable[object]) -> datetime | None:
             if at := read_time(time):
                 return at
     return None
-
-
-def _first(record: Json, keys: Iterable[str]) -> object:
-    return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
 
 
 def _label(value: object) -> str | None:

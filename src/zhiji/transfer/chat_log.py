@@ -1,13 +1,11 @@
 """Learns from history in bulk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from zhiji.checkins.agenda import close_past_events
-from zhiji.errors import InvalidInputError
 from zhiji.facts.intake import context_of
 from zhiji.facts.owners import known_names
 from zhiji.interests.mentions import notice_interests
@@ -22,8 +20,9 @@ from zhiji.storage.account import Account
 from zhiji.storage.records import StoredMessage
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
-from zhiji.text.inputs import checked_choice, checked_id, checked_time, clean_text, optional_id
+from zhiji.text.inputs import checked_time
 from zhiji.text.spelling import fold
+from zhiji.transfer.given import Given
 from zhiji.types import Message, Observed, Role
 
 _BATCH_MESSAGES = 64
@@ -38,12 +37,11 @@ def observe(
     indexer: Indexer,
     reader: Reader,
     masker: Masker,
-    messages: Iterable[Message],
+    given: Given,
     progress: Progress | None = None,
 ) -> Observed:
-    """Everything is checked before anything is stored; then each batch is a transaction of its own."""
-    checked = [_checked(message, number) for number, message in enumerate(messages, 1)]
-    checked = list(_masked(account, masker, sorted(replies_after(checked), key=lambda message: message.at)))
+    """Each batch is a transaction of its own."""
+    checked = list(_masked(account, masker, given.messages))
     log = _Log(account, indexer, reader, {fold(one.name) for one in checked if one.name and one.role == Role.USER})
     done, batches = 0, list(_batches(checked))
     with account.importing() if batches[1:] else nullcontext():
@@ -53,36 +51,7 @@ def observe(
             if progress:
                 progress(done, len(checked))
     indexer.catch_up(account.user_id)
-    return Observed(log.added, len(checked) - log.added, len(log.learnt))
-
-
-def replies_after(messages: list[Message]) -> list[Message]:
-    """In a list that is in order but for a clock's slips, no reply is dated before the message above it."""
-    pairs = [(one, following) for one, following in pairwise(messages) if one.session == following.session]
-    if len(pairs) < 2 or sum(following.at < one.at for one, following in pairs) * 2 > len(pairs):
-        return messages
-    mended = messages[:1]
-    for message in messages[1:]:
-        above = mended[-1]
-        is_early = message.role == Role.ASSISTANT and message.session == above.session and message.at < above.at
-        mended.append(replace(message, at=above.at) if is_early else message)
-    return mended
-
-
-def _checked(message: Message, number: int) -> Message:
-    try:
-        if not isinstance(message, Message) or message.at is None:
-            raise InvalidInputError("It must be a zhiji.Message with a role, a text and a time.")
-        return Message(
-            role=checked_choice(message.role, Role, "role"),
-            text=clean_text(message.text),
-            at=checked_time(message.at),
-            session=optional_id(message.session, "session"),
-            name=optional_id(message.name, "name"),
-            id=None if message.id is None else checked_id(message.id, "id"),
-        )
-    except InvalidInputError as error:
-        raise type(error)(f"Message {number}: {error}") from None
+    return Observed(log.added, given.count - log.added, len(log.learnt))
 
 
 def _masked(account: Account, masker: Masker, messages: list[Message]) -> Iterator[Message]:

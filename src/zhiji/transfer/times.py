@@ -2,13 +2,16 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from dateutil import parser
 
 from zhiji.errors import InvalidInputError
 from zhiji.text.inputs import checked_time
 from zhiji.text.spelling import fold
+from zhiji.types import Message, Role
 
 # Earlier than any chat export, so that what has no date replaces nothing that has one, and is never "upcoming".
 UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
@@ -75,3 +78,16 @@ class Clock:
     def tick(self, at: datetime | None = None) -> datetime:
         self._last = at or self._last + _STEP
         return self._last
+
+
+def replies_after(messages: list[Message]) -> list[Message]:
+    """In a list that is in order but for a clock's slips, no reply is dated before the message above it."""
+    pairs = [(one, following) for one, following in pairwise(messages) if one.session == following.session]
+    if len(pairs) < 2 or sum(following.at < one.at for one, following in pairs) * 2 > len(pairs):
+        return messages
+    mended = messages[:1]
+    for message in messages[1:]:
+        above = mended[-1]
+        is_early = message.role == Role.ASSISTANT and message.session == above.session and message.at < above.at
+        mended.append(replace(message, at=above.at) if is_early else message)
+    return mended

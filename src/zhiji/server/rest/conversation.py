@@ -11,10 +11,10 @@ from zhiji import Request, User, Zhiji
 from zhiji.chat import ReplyStream
 from zhiji.errors import ChatModelError, ZhijiError
 from zhiji.server.auth import Me, Z
-from zhiji.server.limits import MAX_MESSAGES, check_depth
+from zhiji.server.limits import check_depth
 from zhiji.server.rest.common import MAX_PAGE, Body, EventStream, Timed, api_router, event
 from zhiji.text.inputs import clean_text
-from zhiji.types import Brief, Fact, Kind, Memory, Message, Mood, Observed, Role, RuleOutcome
+from zhiji.types import Brief, Fact, Kind, Memory, Mood, RuleOutcome
 
 router = api_router("conversation")
 
@@ -46,18 +46,6 @@ class NewChat(Said):
 class ToolCall(Timed):
     name: str
     arguments: Any = None
-
-
-class PastMessage(Text):
-    role: Role
-    at: AwareDatetime
-    session: str | None = None
-    name: str | None = None
-    id: str | None = None
-
-
-class PastMessages(Body):
-    messages: Annotated[list[PastMessage], Field(max_length=MAX_MESSAGES, fail_fast=True)]
 
 
 class Search(Timed):
@@ -135,12 +123,6 @@ def explain_tool_call(me: Me, body: ToolCall) -> list[RuleOutcome]:
     """Why each rule would or would not fire. Stores nothing."""
     check_depth(body.arguments)
     return me.explain_tool_call(body.name, body.arguments, at=body.at)
-
-
-@router.post("/observe")
-def observe(me: Me, body: PastMessages) -> Observed:
-    """Learns from history in bulk. The same id twice changes nothing."""
-    return me.observe(Message(**dict(message)) for message in body.messages)
 
 
 @router.post("/recall")

@@ -1,10 +1,13 @@
 """Past conversations and moods."""
 
-from pydantic import AwareDatetime
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from zhiji.server.auth import Me
+from zhiji.server.limits import MAX_MESSAGES
 from zhiji.server.rest.common import Page, Paging, Success, Timed, api_router
-from zhiji.types import Brief, Conversation, DatedMood, Message
+from zhiji.types import Brief, Conversation, DatedMood, Message, Observed
 
 router = api_router("history")
 
@@ -16,6 +19,34 @@ class Summary(Timed):
 
 class Cleared(Success):
     messages: int
+
+
+class PastMessage(BaseModel):
+    """OpenAI's shape, whose other fields are let through. `text` can stand for `content`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    role: str
+    content: str | list[Any] | None = None
+    text: str | None = None
+    at: AwareDatetime | None = None
+    session: str | None = None
+    name: str | None = None
+    id: str | None = None
+
+
+class PastMessages(Timed):
+    """`session` and `at` are for the messages that have none."""
+
+    messages: Annotated[list[PastMessage], Field(max_length=MAX_MESSAGES, fail_fast=True)]
+    session: str | None = None
+
+
+@router.post("/observe")
+def observe(me: Me, body: PastMessages) -> Observed:
+    """Learns from history in bulk. Sending it again, or again with more, adds nothing twice."""
+    given = ({name: value for name, value in one if name in one.model_fields_set} for one in body.messages)
+    return me.observe(given, session=body.session, at=body.at)
 
 
 @router.get("/conversations")
