@@ -25,7 +25,6 @@ from zhiji.resources import Resources
 from zhiji.settings import load_settings
 
 EPOCHS = 10
-_RESUMED_PACE = 0.3
 
 
 def main() -> None:
@@ -37,7 +36,8 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=EPOCHS)
     parser.add_argument("--share", type=float, default=1, help="of the messages, for a learning curve")
     parser.add_argument("--messages-only", action="store_true", help="leave out the other sources, for a quick trial")
-    parser.add_argument("--resume", type=Path, help="go on, more gently, from the weights in this folder")
+    parser.add_argument("--resume", type=Path, help="go on from the weights in this folder")
+    parser.add_argument("--pace", type=float, default=0.3, help="with --resume: the share of the full learning rate")
     parser.add_argument("--stress", metavar="FILES", help="a pattern for files of messages to repeat, such as new ones")
     parser.add_argument("--halfway", action="store_true", help="with --resume: end between the old weights and the new")
     options = parser.parse_args()
@@ -54,7 +54,7 @@ def main() -> None:
     augmenter = Augmenter(messages, chance)
     lessons = [one for _ in range(options.epochs) for one in plan_epoch(messages, pools, augmenter, chance)]
     print(f"{len(messages)} messages, {len(held_out)} held out, {len(lessons)} lessons", flush=True)
-    train(model, Sampler(encoder), lessons, chance, _RESUMED_PACE if options.resume else 1)
+    train(model, Sampler(encoder), lessons, chance, options.pace if options.resume else 1)
     if options.resume and options.halfway:  # The mean of two readers is steadier than either.
         old = load_file(options.resume / TENSORS)
         model.load_state_dict({name: (new + old[name]) / 2 for name, new in model.state_dict().items()})

@@ -61,7 +61,9 @@ class Augmenter:
             lesson = self._carried_on(lesson)
         if lesson.language == "en" and self._odds(0.12):
             lesson = self._spelt_out(lesson)
-        if not lesson.tags & {"answer", "control"} and self._odds(0.35 if lesson.marks else 0.15):
+        if not lesson.tags & {"answer", "control", "program", "follow_up"} and self._odds(
+            0.35 if lesson.marks else 0.15
+        ):
             for _ in range(self._chance.choice([1, 1, 1, 2, 2, 3])):
                 lesson = join(lesson, self._recast(self._chance.choice(self._own[lesson.language])), self._chance)
         if lesson.marks and not lesson.reply and not lesson.borrowed and self._odds(0.4 if is_introduction else 0.04):
@@ -89,7 +91,8 @@ class Augmenter:
         drawn = self._chance.choices(self._own[language], k=count * 3)
         told = sorted(drawn, key=lambda one: not (one.marks and "chat" in one.tags))[:count]
         words = self._chance.choice(JOINS[language][:5]).join(self._swap(one).text for one in told)
-        frame = partial_lesson(self._chance.choice(_FRAMES["borrowed"][language]), ["task"], EVERYTHING - {"sensitive"})
+        taught = EVERYTHING - {"sensitive", "personal"}
+        frame = partial_lesson(self._chance.choice(_FRAMES["borrowed"][language]), ["task"], taught)
         start = frame.text.index("{}")
         return replace(frame, borrowed=((start, start + 2),)).edited([(start, start + 2, words)])
 
@@ -98,7 +101,7 @@ class Augmenter:
         label, language = self._chance.choice(sorted(_FRAMES["topical"])), self._chance.choice(sorted(self._own))
         value = self._chance.choice(self._values[label, language == "zh"])
         return partial_lesson(
-            self._chance.choice(_FRAMES["topical"][label][language]).format(value), ["task"], EVERYTHING
+            self._chance.choice(_FRAMES["topical"][label][language]).format(value), ["task"], EVERYTHING - {"personal"}
         )
 
     def outpouring(self) -> Lesson:
@@ -120,7 +123,11 @@ class Augmenter:
     def _offered(self, lesson: Lesson) -> Lesson:
         """After a request in which the words stay the writer's own."""
         request = fold(self._chance.choice(_FRAMES["own"][lesson.language]))
-        return replace(lesson.edited([(0, 0, request)]), tags=lesson.tags - {"chat"} | {"task"})
+        return replace(
+            lesson.edited([(0, 0, request)]),
+            tags=lesson.tags - {"chat"} | {"task"},
+            taught=lesson.taught - {"personal"},
+        )
 
     def _sociable(self, lesson: Lesson) -> Lesson:
         """Otherwise only pasted letters would open with "Hello, I am"."""

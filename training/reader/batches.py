@@ -49,7 +49,7 @@ class Sampler:
         rows = rows_of(lesson.text, lower, self._question(asked) if asked else None, lesson.known)
         taught = lesson.taught - {"kinds"} if "answer" in lesson.tags and not asked else lesson.taught
         message = [getattr(LABELS, name).index(lesson.choice(name)) if name in taught else UNKNOWN for name in CHOICES]
-        message += [int(flag in lesson.tags) if flag in taught else UNKNOWN for flag in LABELS.flags]
+        message += [UNKNOWN if raised is None else int(raised) for raised in map(lesson.flag, LABELS.flags)]
         return Sample(rows, message, *_token_targets(lesson, lower))
 
     def batches(self, lessons: list[Lesson], chance: random.Random) -> Iterator[list[Sample]]:

@@ -25,8 +25,9 @@ def calibrate(network: Network, lessons: list[Lesson], messages: list[Message]) 
 
     # Most flags are too rare to be fitted one by one.
     columns = LABELS.message_columns["flags"]
-    raised = np.array([[flag in lesson.tags for flag in LABELS.flags] for lesson in lessons])
-    scale, shift = _fit(lambda x: _surprise(sigmoid(wholes[:, columns] * x[0] + x[1]), raised), [1, 0])
+    raised = np.array([list(map(lesson.flag, LABELS.flags)) for lesson in lessons], float)
+    known = ~np.isnan(raised)
+    scale, shift = _fit(lambda x: _surprise(sigmoid(wholes[:, columns][known] * x[0] + x[1]), raised[known]), [1, 0])
     fitted["calibration.scale"][columns], fitted["calibration.shift"][columns] = scale, shift
 
     found = [find_marks(network.weights, message, one.tokens) for message, one in zip(messages, scores, strict=True)]

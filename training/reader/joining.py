@@ -25,7 +25,7 @@ def join(one: Lesson, other: Lesson, chance: random.Random) -> Lesson:
         return one
     first, second = chance.choice(orders)
     tags, taught = first.tags | second.tags, first.taught & second.taught
-    taught |= tags.intersection(FLAGS)
+    taught = (taught | tags.intersection(FLAGS)) - {"follow_up", "personal"}
     if len(tags.intersection(EMOTIONS)) > 1:
         taught -= {"emotions", "valences"} if "joy" in tags else {"emotions"}
     if len(kinds := tags.intersection(KINDS)) > 1 and kinds != {"task", "chat"}:

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from training.labels import ATTRIBUTES, EMOTIONS, FLAGS, KINDS, RELATIONSHIPS, STANCES, WISHES, Example, Mark
+from training.labels import ATTRIBUTES, EMOTIONS, FLAGS, KINDS, REACHES, RELATIONSHIPS, STANCES, WISHES, Example, Mark
 from zhiji.reader.network.weights import NAMED, Labels
 from zhiji.text.spelling import fold, language_of
 
+# That a plan has changed is easier to see than which words stand for it, so the whole message is classed too.
+_CHANGES = {"plan_end": "end", "plan_fix": "fix", "plan_done": "done"}
 LABELS = Labels(
     kinds=KINDS,
     emotions=("neutral", *EMOTIONS),
     valences=("neutral", "positive", "negative"),
-    flags=FLAGS,
+    flags=(*FLAGS, *_CHANGES),
     stances=(None, *STANCES),
     mentions=(NAMED, "pronoun", *RELATIONSHIPS),
     values=(*ATTRIBUTES, *WISHES, "when", "reminder", "subject"),
@@ -44,6 +46,13 @@ class Lesson:
             return "positive" if "joy" in self.tags else "negative" if self.tags & LOW else "neutral"
         return next((tag for tag in getattr(LABELS, output) if tag in self.tags), "neutral")
 
+    def flag(self, name: str) -> bool | None:
+        """None where it is not known."""
+        if name in _CHANGES:
+            stances = (mark.stance for mark in self.marks if mark.label in ("event", "goal"))
+            return _CHANGES[name] in stances if "marks" in self.taught else None
+        return name in self.tags if name in self.taught else None
+
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Lesson":
         """Replaces stretches that do not overlap, and moves the labels with them."""
         edits, text = sorted(edits), self.text
@@ -65,7 +74,15 @@ def partial_lesson(text: str, tags: Iterable[str], taught: Iterable[str]) -> Les
 def full_lesson(example: Example) -> Lesson:
     text = fold(example.text)
     marks = tuple(_bare(text, mark) for mark in example.marks)
-    return Lesson(text, example.tags, EVERYTHING, marks, example.borrowed, example.reply and fold(example.reply))
+    taught = EVERYTHING - _unlabelled(example)
+    return Lesson(text, example.tags, taught, marks, example.borrowed, example.reply and fold(example.reply))
+
+
+def _unlabelled(example: Example) -> set[str]:
+    """Outside the files that are labelled for them, a message's kind still rules some out."""
+    if example.conversation.startswith("talk_"):
+        return set()
+    return set(REACHES) if example.tags & {"past", "remind", "control"} else {"follow_up", "personal"}
 
 
 def _bare(text: str, mark: Mark) -> Mark:

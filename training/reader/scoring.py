@@ -63,8 +63,8 @@ def report(lessons: list[Lesson], predictions: list[Prediction]) -> None:
         found, true = ({at for span in one.borrowed for at in range(*span)} for one in (prediction, lesson))
         count("borrowed characters", len(found & true), len(found), len(true))
         for flag, chance in prediction.flags.items():
-            raised, wanted = chance >= 0.5, flag in lesson.tags
-            count("controls" if flag in CONTROLS else flag, raised and wanted, raised, wanted)
+            if (wanted := lesson.flag(flag)) is not None:
+                count("controls" if flag in CONTROLS else flag, chance >= 0.5 and wanted, chance >= 0.5, wanted)
     for name, one in sorted(counts.items()):
         right, found, true = one["right"], max(one["found"], 1), max(one["true"], 1)
         score = 2 * right / (found + true)
@@ -80,7 +80,9 @@ def report_reliability(lessons: list[Lesson], predictions: list[Prediction]) -> 
     tables: dict[str, list[tuple[float, bool]]] = {"marks": [], "flags": [], "choices": []}
     for lesson, one in zip(lessons, predictions, strict=True):
         tables["marks"] += zip((mark.confidence for mark in one.marks), judge(lesson, one.marks), strict=True)
-        tables["flags"] += [(chance, flag in lesson.tags) for flag, chance in one.flags.items()]
+        tables["flags"] += [
+            (chance, known) for flag, chance in one.flags.items() if (known := lesson.flag(flag)) is not None
+        ]
         for name in CHOICES:
             tables["choices"] += [(chance, tag == lesson.choice(name)) for tag, chance in getattr(one, name).items()]
     for name, pairs in tables.items():

@@ -53,9 +53,8 @@ def read_requests(data: Path) -> Pool:
     lines = (FOLDER / "oasst-zh.labels").read_text(encoding="utf-8").splitlines()
     labelled = (line.split() for line in lines if line[:1].isdigit())
     # They hold no spans, but what they quote is not marked.
-    lessons = [
-        partial_lesson(rows[int(number) - 1]["text"], tags, EVERYTHING - {"voice"}) for number, *tags in labelled
-    ]
+    taught = EVERYTHING - {"voice", "follow_up", "personal"}
+    lessons = [partial_lesson(rows[int(number) - 1]["text"], tags, taught) for number, *tags in labelled]
     return Pool(lessons, 600)
 
 
@@ -71,7 +70,7 @@ def read_pools(data: Path) -> list[Pool]:
     return [
         *pools,
         Pool(posts, 1500),
-        Pool(own_posts * 2, 1400),
+        Pool(own_posts, 2400),
         Pool(list(_moods()), 1000),
         Pool(list(_risks()), 2900),
         Pool(list(_passing()), 1500),
