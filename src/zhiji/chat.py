@@ -1,25 +1,30 @@
 """Writes a reply with the configured model."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
 from zhiji.brief.placing import with_brief
 from zhiji.checkins.review import Reviewer
-from zhiji.errors import ChatModelError
+from zhiji.errors import ChatModelError, InvalidInputError
 from zhiji.facts.reply_preferences import current_preferences
 from zhiji.messages.scene import scene_of
+from zhiji.messages.turns import record_turn
+from zhiji.models.call import Call
 from zhiji.models.chat import ChatMessage, ChatModel, without_thinking
 from zhiji.mood.helplines import lifeline_for
 from zhiji.reader.passage import Context
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import Indexer
-from zhiji.storage.account import Account
-from zhiji.storage.timeline import Timeline
+from zhiji.storage.account import Account, find
+from zhiji.storage.records import StoredMessage, Turn
+from zhiji.storage.shard import Shard, new_id
+from zhiji.storage.timeline import Timeline, last_turn, time_order
+from zhiji.text.inputs import clean_text
 from zhiji.text.templates import Templates
-from zhiji.types import Brief, Role
+from zhiji.types import Brief, Line, Mood, Request, Role
 
 log = logging.getLogger("zhiji")
 
@@ -34,12 +39,18 @@ class ReplyStream:
     """
 
     def __init__(
-        self, brief: Brief, pieces: Iterator[str], record: Callable[[str], str | None], lifeline: str | None = None
+        self,
+        brief: Brief,
+        pieces: Iterator[str],
+        record: Callable[[str], str | None],
+        lifeline: str | None = None,
+        call: Call | None = None,
     ) -> None:
         self.brief = brief
         self.text = ""
         self.message_id: str | None = None
         self._lifeline = lifeline
+        self._call = call or Call()
         self._pieces = self._relay(pieces, record)
 
     def __iter__(self) -> Iterator[str]:
@@ -54,8 +65,17 @@ class ReplyStream:
             pass
         return self.text
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the model stopped at its limit of length."""
+        return self._call.finish_reason == "length"
+
+    def cancel(self) -> None:
+        """Hangs up on the model, from any thread. The text then ends, and is not recorded."""
+        self._call.cancel()
+
     def close(self) -> None:
-        """Cancels the model's call."""
+        """Cancels the model's call, from the thread that reads it."""
         self._pieces.close()
 
     def _relay(self, pieces: Iterator[str], record: Callable[[str], str | None]) -> Generator[str, None, None]:
@@ -65,9 +85,11 @@ class ReplyStream:
                 self.text += piece
                 yield piece
         except ChatModelError:
-            if self._lifeline is None:
+            if self._lifeline is None and not self._call.is_cancelled:
                 raise
             has_failed = True
+        if self._call.is_cancelled:
+            return
         shown, self.text = self.text, without_thinking(self.text)
         if self._lifeline and (has_failed or not self.text):
             log.warning("The chat model gave no whole reply, so a fixed one was sent.")
@@ -113,19 +135,56 @@ def reviewed_reply(
         return reply
 
 
-def prompt_for(account: Account, brief: Brief, text: str, at: datetime, system: str | None) -> list[ChatMessage]:
+def request_to_repeat(account: Account, message_id: str) -> tuple[str, Request]:
+    """What a model may see of a stored message, and a request that `turn` takes for a repeat, whatever brought it."""
+    request = Request(f"again {message_id}")
+    with account.write() as shard:
+        message = find(shard, StoredMessage, message_id, "message")
+        if message.is_assistant:
+            raise InvalidInputError("Only the person's own message can be answered again.")
+        turn = last_turn(turn for turn in shard.table(Turn) if turn.message_id == message.id)
+        if turn is None:
+            blank = Brief("", Mood(), id=new_id(), message_id=message.id, session=message.session)
+            reply_id = next((reply.id for reply in shard.view(Timeline).replies_to(message)), None)
+            turn = shard.update(record_turn(shard, blank, message.at, None, None), brief=None, reply_id=reply_id)
+        shard.update(turn, request=shard.fingerprint(request.key))
+    return message.visible, request
+
+
+def prompt_for(
+    account: Account, brief: Brief, text: str, at: datetime, system: str | None, history: Sequence[Line] | None
+) -> list[ChatMessage]:
     with account.read() as shard:
-        recent = list(islice(shard.view(Timeline).before(at, brief.session), _HISTORY_MESSAGES))
+        earlier = _stored(shard, brief, at) if history is None else _shown(shard, brief, history)
+        recent = list(islice(earlier, _HISTORY_MESSAGES))
     messages: list[ChatMessage] = [{"role": Role.USER, "content": text}]
     spare = _HISTORY_CHARACTERS
-    for message in recent:
-        if message.id == brief.message_id:
-            continue
-        if (spare := spare - len(message.text)) < 0:
+    for line in recent:
+        if (spare := spare - len(line.text)) < 0:
             break
         # Strict chat templates refuse two messages running from one side, and a chat that the assistant opens.
-        if messages[0]["role"] != message.role:
-            messages.insert(0, {"role": message.role, "content": message.visible})
+        if messages[0]["role"] == line.role:
+            messages[0]["content"] = f"{line.text}\n\n{messages[0]['content']}"
+        else:
+            messages.insert(0, {"role": line.role, "content": line.text})
     if messages[0]["role"] == Role.ASSISTANT:
         messages.insert(0, {"role": Role.USER, "content": "…"})
     return with_brief([{"role": "system", "content": system}, *messages] if system else messages, brief.text)
+
+
+def _stored(shard: Shard, brief: Brief, at: datetime) -> Iterator[Line]:
+    """What came before the brief's message, newest first."""
+    asked = shard.table(StoredMessage).get(brief.message_id)
+    for message in shard.view(Timeline).before(at, brief.session):
+        if asked is None or time_order(message) < time_order(asked):
+            yield Line(message.role, message.visible)
+
+
+def _shown(shard: Shard, brief: Brief, history: Sequence[Line]) -> Iterator[Line]:
+    """Newest first. A line that the host alone holds may tell what this very turn has erased."""
+    has_erased = any(control.done.all or control.name == "erased" for control in brief.controls)
+    for line in reversed(history):
+        if message := shard.table(StoredMessage).get(line.id):
+            yield Line(message.role, message.visible)
+        elif line.id is None and not has_erased and (text := clean_text(line.text)):
+            yield Line(line.role, text)

@@ -34,4 +34,11 @@ class EncoderError(ZhijiError):
 
 
 class ChatModelError(ZhijiError):
-    """No chat model is configured, or it failed."""
+    """No chat model is configured, or it failed.
+
+    `reason` is "unreachable", "timeout", "key_refused", "not_found", "busy", "malformed", "cut_off" or "failed".
+    """
+
+    def __init__(self, message: str, reason: str = "failed") -> None:
+        super().__init__(message)
+        self.reason = reason

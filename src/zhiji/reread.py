@@ -73,8 +73,9 @@ class _Run:
     def _read_one(self, shard: Shard, message: StoredMessage, passage: Passage) -> None:
         resources, other = self.parts.resources, other_speaker(shard, self.account.user_id, message.name)
         reading = self.parts.reader.read_from_log(passage, self._context(shard, message), other)
-        if any(getattr(message, name) != value for name, value in read_from(reading).items()):
-            message = shard.update(message, **read_from(reading))
+        read = read_from(reading) | ({"feeling": message.feeling} if message.is_feeling_given else {})
+        if any(getattr(message, name) != value for name, value in read.items()):
+            message = shard.update(message, **read)
         claims = reading.claims
         for fact in filter(None, map(shard.table(StoredFact).get, self.taught[message.id])):
             said = [said for said in fact.statements if said.message_id == message.id]

@@ -180,6 +180,7 @@ def _brief(templates: Templates, turn: TurnScene, cues: list[Cue], budget: int, 
         message_id=message.id if message else None,
         session=turn.session,
         template=version,
+        controls=tuple(outcome.public for outcome in turn.outcomes if outcome.text is None),
     )
 
 

@@ -28,6 +28,15 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Line:
+    """A message of the chat that a host shows. With an `id` it is a stored one, and the stored words count."""
+
+    role: Role
+    text: str = ""
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """Names a client's request, so that its regenerations and tool steps are not taken for new turns.
 
@@ -160,6 +169,26 @@ class Focus:
 
 
 @dataclass(frozen=True, slots=True)
+class Counts:
+    facts: int = 0
+    messages: int = 0
+    all: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """What came of a spoken control, such as "pause" or "forgot". A name that starts with "ask_" waits for an answer.
+
+    `done` counts what was erased, and `found` what a yes would erase, of which `examples` quotes some.
+    """
+
+    name: str
+    done: Counts = Counts()
+    found: Counts = Counts()
+    examples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
     """What the model should know for this turn. `message_id` is None when the message was not stored."""
 
@@ -174,6 +203,7 @@ class Brief:
     session: str | None = None
     template: str = "v1"
     focus: Focus | None = None
+    controls: tuple[Control, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,8 +253,12 @@ class Conversation:
 
 @dataclass(frozen=True, slots=True)
 class DatedMood:
+    """`day` is by the person's own clock."""
+
     at: datetime
     mood: Mood
+    day: date
+    message_id: str
 
 
 @dataclass(frozen=True, slots=True)

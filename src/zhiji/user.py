@@ -1,11 +1,11 @@
 """One person, as an assistant meets them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any, Literal, overload
 
-from zhiji.chat import ReplyStream, prompt_for, reply_without_model, reviewed_reply
+from zhiji.chat import ReplyStream, prompt_for, reply_without_model, request_to_repeat, reviewed_reply
 from zhiji.checkins.calls import CheckIns
 from zhiji.checkins.onboarding import completeness, note_tool
 from zhiji.checkins.sender import nudge
@@ -19,6 +19,7 @@ from zhiji.items.calls import Items
 from zhiji.messages.calls import History
 from zhiji.messages.ratings import Ratings
 from zhiji.messages.scene import scene_of
+from zhiji.models.call import Call
 from zhiji.models.chat import ChatMessage
 from zhiji.mood.helplines import lifeline_for
 from zhiji.parts import Parts
@@ -42,6 +43,7 @@ from zhiji.types import (
     Completeness,
     Fact,
     Kind,
+    Line,
     Memory,
     Message,
     Mood,
@@ -106,6 +108,8 @@ class User(PrivacyCalls):
         session: str | None = None,
         at: datetime | None = None,
         system: str | None = None,
+        history: Sequence[Line] | None = None,
+        again: str | None = None,
     ) -> ReplyStream: ...
 
     @overload
@@ -117,6 +121,8 @@ class User(PrivacyCalls):
         session: str | None = None,
         at: datetime | None = None,
         system: str | None = None,
+        history: Sequence[Line] | None = None,
+        again: str | None = None,
     ) -> str: ...
 
     def chat(
@@ -127,8 +133,14 @@ class User(PrivacyCalls):
         session: str | None = None,
         at: datetime | None = None,
         system: str | None = None,
+        history: Sequence[Line] | None = None,
+        again: str | None = None,
     ) -> str | ReplyStream:
-        """`turn`, the configured model, then `replied`. In a crisis, a missing or failing model gives a helpline."""
+        """`turn`, the configured model, then `replied`. In a crisis, a missing or failing model gives a helpline.
+
+        `history` is the chat so far, in place of the stored one. `again` is the id of `text` where it is stored
+        already: it then teaches nothing anew, and the reply replaces the earlier one.
+        """
         parts, account, text, now = self._parts, self._account, clean_text(text), checked_time(at)
         is_alone = parts.models.connected() is None
         if is_alone and (
@@ -136,22 +148,30 @@ class User(PrivacyCalls):
         ):
             return fixed if stream else fixed.read()
         model = parts.models.required()
-        brief = self.turn(text, session=session, at=now)
-        prompt, record = self.prompt(brief, text, at=now, system=system), partial(self.replied, at=at, to=brief)
+        text, request = request_to_repeat(account, again) if again else (text, None)
+        brief = self.turn(text, session=session, at=now, request=request)
+        prompt = self.prompt(brief, text, at=now, system=system, history=history)
+        record, call = partial(self.replied, at=at, to=brief), Call()
         # A reply in a crisis is not reviewed: asking again whether they are safe is no fault.
         if stream or brief.mood.crisis:
-            pieces = ReplyStream(brief, model.stream(prompt), record, self.lifeline(brief))
+            pieces = ReplyStream(brief, model.stream(prompt, call=call), record, self.lifeline(brief), call)
             return pieces if stream else pieces.read()
         reply = reviewed_reply(account, parts.templates, model, prompt, brief, text, now)
         record(reply)
         return reply
 
     def prompt(
-        self, brief: Brief, text: str, *, at: datetime | None = None, system: str | None = None
+        self,
+        brief: Brief,
+        text: str,
+        *,
+        at: datetime | None = None,
+        system: str | None = None,
+        history: Sequence[Line] | None = None,
     ) -> list[ChatMessage]:
         """What `chat` sends: the conversation so far, then the brief and the message."""
         system = system and clean_text(system, "system prompt")
-        return prompt_for(self._account, brief, clean_text(text), checked_time(at), system)
+        return prompt_for(self._account, brief, clean_text(text), checked_time(at), system, history)
 
     def lifeline(self, brief: Brief) -> str | None:
         """A kind sentence and a helpline, to show when no model answers. None outside a crisis."""

@@ -6,8 +6,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import Protocol, TypedDict
 
-from zhiji.privacy.spoken_controls import Counts
-from zhiji.types import Focus
+from zhiji.types import Counts, Focus
 
 
 class Section(StrEnum):

@@ -36,21 +36,10 @@ class CheckIns:
 
     def enable(self, timezone: str | None = None, *, at: datetime | None = None) -> CheckInStatus:
         """Needs a time zone, unless theirs is known or the operator has set one."""
-        at = checked_time(at)
-        with self._account.learning() as shard:
-            if timezone:
-                set_value(
-                    self._account.resources, self._indexer, shard, "timezone", clean_field(timezone, "time zone"), at
-                )
-            if zone_name(shard, self._account.settings) is None:
-                raise InvalidInputError("Check-ins need a time zone, such as Asia/Shanghai, to keep quiet hours.")
-            set_controls(shard, checkins=True)
-            return self._changed(shard, at)
+        return self.configure(enabled=True, timezone=timezone, at=at)
 
     def disable(self, *, at: datetime | None = None) -> CheckInStatus:
-        with self._account.write() as shard:
-            set_controls(shard, checkins=False)
-            return self._changed(shard, checked_time(at))
+        return self.configure(enabled=False, at=at)
 
     def configure(
         self,
@@ -58,17 +47,27 @@ class CheckIns:
         quiet_from: time | str | None = None,
         quiet_until: time | str | None = None,
         daily_limit: int | None = None,
+        timezone: str | None = None,
+        enabled: bool | None = None,
         at: datetime | None = None,
     ) -> CheckInStatus:
-        """Quiet hours are by their own clock, as in "22:30". None leaves a setting as it is."""
+        """Quiet hours are by their own clock, as in "22:30". None leaves a setting as it is. All change, or none."""
+        at, resources = checked_time(at), self._account.resources
         if daily_limit is not None and (type(daily_limit) is not int or not 1 <= daily_limit <= MOST_A_DAY):
             raise InvalidInputError(f"The daily limit is from 1 to {MOST_A_DAY}, not {daily_limit!r}.")
         changes = {"quiet_from": _clock(quiet_from), "quiet_until": _clock(quiet_until), "daily_limit": daily_limit}
-        with self._account.write() as shard:
-            pace = shard.update(shard.state(Pace), **{name: new for name, new in changes.items() if new is not None})
-            if pace.quiet_from == pace.quiet_until:
-                raise InvalidInputError("Quiet hours cannot begin and end at the same time.")
-            return self._changed(shard, checked_time(at))
+        with self._account.learning() if timezone or enabled else self._account.write() as shard:
+            if given := {name: new for name, new in changes.items() if new is not None}:
+                pace = shard.update(shard.state(Pace), **given)
+                if pace.quiet_from == pace.quiet_until:
+                    raise InvalidInputError("Quiet hours cannot begin and end at the same time.")
+            if timezone:
+                set_value(resources, self._indexer, shard, "timezone", clean_field(timezone, "time zone"), at)
+            if enabled and zone_name(shard, self._account.settings) is None:
+                raise InvalidInputError("Check-ins need a time zone, such as Asia/Shanghai, to keep quiet hours.")
+            if enabled is not None:
+                set_controls(shard, checkins=enabled)
+            return self._changed(shard, at)
 
     def status(self, *, at: datetime | None = None) -> CheckInStatus:
         with self._account.read() as shard:

@@ -23,13 +23,15 @@ _AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
 _WORD = re.compile(r"\w+")
 
 
-def merge(shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool = False) -> StoredFact | None:
+def merge(
+    shard: Shard, new: StoredFact, attribute: Attribute, *, change: bool = False, nests: bool = True
+) -> StoredFact | None:
     """Returns the fact as stored, or None when something said later has already overtaken it.
 
     `change` is True when the speaker marked a change or a correction.
     """
     index = shard.view(FactIndex)
-    same = _nested(index, new) if attribute.nests else None
+    same = _nested(index, new) if nests and attribute.nests else None
     if same:
         fuller = max(same, new, key=lambda fact: len(fact.key))
         new = replace(new, value=fuller.value, key=fuller.key, trace=fuller.trace)

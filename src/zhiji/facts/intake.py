@@ -117,8 +117,12 @@ def learn(
     source: Source = Source.STATED,
     mood: Emotion = Emotion.NEUTRAL,
     person_id: str | None = None,
+    is_edit: bool = False,
 ) -> StoredFact | None:
-    """Merges one claim. `person_id` names its subject where the caller already knows who that is."""
+    """Merges one claim. `person_id` names its subject where the caller already knows who that is.
+
+    The value of an edit stands as it was typed, even where it repeats another in fewer words.
+    """
     if claim.about and not person_id:
         person_id = resolve(shard, claim.about, relationships(resources), said.at).id
     is_sure = claim.is_believed
@@ -128,7 +132,7 @@ def learn(
     fact = propose(resources, claim, passage, said, source, mood=mood, person_id=person_id)
     if claim.holds:
         private = list(shard.view(FactIndex).private)
-        merged = merge(shard, fact, attribute_of(resources, claim.attribute), change=claim.change)
+        merged = merge(shard, fact, attribute_of(resources, claim.attribute), change=claim.change, nests=not is_edit)
         replaced = (shard.table(StoredFact)[fact_id].replaced_by for fact_id in private)
         if merged and source == Source.MANUAL and (merged.private or merged.id in replaced):
             return set_private(resources, shard, merged, True)  # Editing a private fact keeps it private.
@@ -178,6 +182,7 @@ def set_value(
         attribute, value, value, 1.0, like.topic if like else "other", change=True, on=like.on if like else None
     )
     (passage,) = indexer.read([value])
-    fact = learn(resources, shard, claim, passage, Statement(value, at), source=Source.MANUAL, person_id=person_id)
+    said, is_edit = Statement(value, at), like is not None
+    fact = learn(resources, shard, claim, passage, said, source=Source.MANUAL, person_id=person_id, is_edit=is_edit)
     assert fact  # Nothing overtakes a manual fact.
     return fact

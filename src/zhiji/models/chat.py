@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from zhiji.errors import ChatModelError
+from zhiji.models.call import Call
 from zhiji.models.sse import DONE, field_of, lines_of
 from zhiji.storage.forks import in_forked_child
 
@@ -24,16 +25,18 @@ ChatMessage = dict[str, Any]
 _PATIENCE_SECONDS = 120.0
 _PROBE_SECONDS = 60.0
 _SHOWN_CHARACTERS = 300
+_REASONS = {401: "key_refused", 403: "key_refused", 404: "not_found", 405: "not_found", 429: "busy", 503: "busy"}
 _THINKING = re.compile(r"^\s*<think>.*?(</think>|$)", re.DOTALL)
 _OPENING = re.compile(r"[{\[]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 
 
 @cache
-def http_client() -> "httpx.Client":
+def http_client(*, reuses: bool = True) -> "httpx.Client":
+    """A call that may be cancelled needs a connection of its own."""
     import httpx
 
-    return httpx.Client(limits=httpx.Limits(max_connections=None))
+    return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=None if reuses else 0))
 
 
 # On a connection shared with its parent, a child could read the other's reply.
@@ -55,33 +58,48 @@ class ChatModel:
     key: str | None = field(default=None, repr=False)
 
     def stream(
-        self, messages: Sequence[ChatMessage], *, temperature: float | None = None, deadline: float | None = None
+        self,
+        messages: Sequence[ChatMessage],
+        *,
+        temperature: float | None = None,
+        deadline: float | None = None,
+        call: Call | None = None,
     ) -> Iterator[str]:
-        """`deadline` bounds the whole call, in seconds. Closing the iterator cancels it."""
-        for text, _ in self._deltas(messages, temperature, deadline):
+        """`deadline` bounds the whole call, in seconds. Closing the iterator cancels it, as does `call`."""
+        for text, reason in self._deltas(messages, temperature, deadline, call):
+            if call and reason:
+                call.finish_reason = reason
             if text:
                 yield text
 
     def _deltas(
-        self, messages: Sequence[ChatMessage], temperature: float | None, deadline: float | None
+        self,
+        messages: Sequence[ChatMessage],
+        temperature: float | None,
+        deadline: float | None,
+        call: Call | None = None,
     ) -> Iterator[tuple[str, str | None]]:
         """Each piece of text, with the reason for finishing once there is one."""
         body = {"model": self.name, "messages": messages, "stream": True, "temperature": temperature}
-        began = time.monotonic()
-        with self._post({name: value for name, value in body.items() if value is not None}, deadline) as response:
+        began = progressed = time.monotonic()
+        with self._post({name: value for name, value in body.items() if value is not None}, deadline, call) as response:
             finished = False
             for line in lines_of(response.iter_bytes()):
                 if deadline and time.monotonic() - began > deadline:
-                    raise ChatModelError(f"The chat model took longer than {deadline:g} s.")
+                    raise ChatModelError(f"The chat model took longer than {deadline:g} s.", "timeout")
+                if time.monotonic() - progressed > _PATIENCE_SECONDS:  # Keep-alives defeat the socket's own limit.
+                    raise ChatModelError(f"The chat model wrote nothing for {_PATIENCE_SECONDS:g} s.", "timeout")
                 if not (data := field_of(line)):
                     continue
                 if data == DONE:
                     return
-                text, reason = self._delta(data)
+                delta, reason = self._delta(data)
                 finished |= bool(reason)
-                yield text, reason
+                yield delta.get("content") or "", reason
+                if any(value for name, value in delta.items() if name != "role"):  # Reasoning is progress too.
+                    progressed = time.monotonic()
             if not finished:
-                raise ChatModelError("The chat model's reply was cut off.")
+                raise ChatModelError("The chat model's reply was cut off.", "cut_off")
 
     def complete(
         self, messages: Sequence[ChatMessage], *, temperature: float | None = None, deadline: float | None = None
@@ -109,32 +127,37 @@ class ChatModel:
         except (msgspec.ValidationError, ValueError, RecursionError):
             return None
 
-    def _delta(self, data: bytes) -> tuple[str, str | None]:
+    def _delta(self, data: bytes) -> tuple[dict[str, Any], str | None]:
         try:
             event = json.loads(data)
             if event.get("error"):
                 detail = self.without_key(str(event["error"]))[:_SHOWN_CHARACTERS]
                 raise ChatModelError(f"The chat model failed mid-reply: {detail}")
             choice = (event.get("choices") or [{}])[0]
-            return (choice.get("delta") or {}).get("content") or "", choice.get("finish_reason")
+            return dict((choice.get("delta") or {}).items()), choice.get("finish_reason")
         except (ValueError, AttributeError) as error:
-            raise ChatModelError("The chat model's stream is not in the OpenAI format.") from error
+            raise ChatModelError("The chat model's stream is not in the OpenAI format.", "malformed") from error
 
     @contextmanager
-    def _post(self, body: dict[str, Any], deadline: float | None) -> Iterator["httpx.Response"]:
+    def _post(self, body: dict[str, Any], deadline: float | None, call: Call | None) -> Iterator["httpx.Response"]:
         import httpx
 
         url, timeout = f"{self.url}/chat/completions", deadline or _PATIENCE_SECONDS
+        client, extensions = (http_client(reuses=False), {"trace": call.trace}) if call else (http_client(), None)
         try:
-            with http_client().stream(
-                "POST", url, json=body, headers=authorization(self.key), timeout=timeout
+            with client.stream(
+                "POST", url, json=body, headers=authorization(self.key), timeout=timeout, extensions=extensions
             ) as response:
                 if not response.is_success:
                     detail = self.without_key(response.read().decode(errors="replace"))[:_SHOWN_CHARACTERS]
-                    raise ChatModelError(f"The chat model answered {response.status_code}: {detail}")
+                    status = response.status_code
+                    raise ChatModelError(f"The chat model answered {status}: {detail}", _REASONS.get(status, "failed"))
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ChatModelError(f"Cannot reach the chat model at {self.url} ({type(error).__name__}).") from error
+            reason = "timeout" if isinstance(error, httpx.ReadTimeout) else "unreachable"
+            raise ChatModelError(
+                f"Cannot reach the chat model at {self.url} ({type(error).__name__}).", reason
+            ) from error
 
 
 def _whole_json(answer: str) -> str | None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 
+from zhiji.errors import InvalidInputError
 from zhiji.privacy.consent import pause_learning, resume_learning, set_consent
 from zhiji.privacy.forgetting import chosen, describe, erase_person, erase_records
 from zhiji.privacy.masker import Masker
 from zhiji.privacy.matches import Matches, find_matches
+from zhiji.privacy.spoken_controls import Obedience
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
 from zhiji.storage.fact_index import zone_name
-from zhiji.storage.records import Controls
-from zhiji.text.inputs import clean_field
-from zhiji.types import Forgotten, Standing
+from zhiji.storage.records import Asked, Controls
+from zhiji.text.inputs import checked_choice, checked_id, checked_time, clean_field
+from zhiji.types import Control, Forgotten, Standing
 
 
 class PrivacyCalls:
@@ -54,6 +56,17 @@ class PrivacyCalls:
             if not preview:
                 erase_records(resources, indexer, shard, records)
             return forgotten
+
+    def answer(self, about: str, yes: bool, *, session: str) -> list[Control]:
+        """Answers a brief's "ask_forget", "ask_pause" or "ask_erase", until the next message. `about` names which."""
+        asked, session = checked_choice(about, Asked, "question"), checked_id(session, "session")
+        if asked == Asked.CONSENT:
+            raise InvalidInputError("Consent is given or refused with `consent`.")
+        with self._account.write() as shard:
+            obedience = Obedience(
+                self._account, self._indexer, self._masker, shard, checked_time(None), session, "", may_erase=True
+            )
+            return [outcome.public for outcome in obedience.answer(asked, yes)]
 
     def erase(self) -> None:
         """Erases everything about the person, and their key. Only a refusal of learning or check-ins is kept."""

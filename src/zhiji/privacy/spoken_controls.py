@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
+from zhiji.errors import NotFoundError
 from zhiji.privacy.consent import pause_learning, resume_learning, set_consent, set_controls
 from zhiji.privacy.forgetting import erase_person, erase_records
 from zhiji.privacy.masker import Masker
@@ -21,7 +22,7 @@ from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, latest_turn
 from zhiji.text.attributes import attribute_of
 from zhiji.text.spelling import excerpt
-from zhiji.types import Role
+from zhiji.types import Control, Counts, Role
 
 # More than this is a large match, which is confirmed first.
 _FEW_FACTS = 8
@@ -29,13 +30,6 @@ _FEW_MESSAGES = 25
 _MOST_OFFERED = 5
 _EXCERPT_CHARACTERS = 80
 _ERASING = (Action.ERASE, Action.FORGET, Action.FORGET_LAST)
-
-
-@dataclass(frozen=True, slots=True)
-class Counts:
-    facts: int = 0
-    messages: int = 0
-    all: int = 0
 
 
 _NOTHING = Counts()
@@ -53,6 +47,10 @@ class Outcome:
     unstored: bool = False  # neither the message nor its reply is kept
     is_discreet: bool = False  # nothing is recalled, since that would bring up the very things that they want gone
     text: str | None = None  # how it was worded the first time, for a request that is repeated
+
+    @property
+    def public(self) -> Control:
+        return Control(str(self.name), self.done, self.found, self.examples)
 
 
 @dataclass
@@ -87,6 +85,17 @@ class Obedience:
         for command in commands:
             if command not in erasing:
                 self._switch(command)
+        return self._outcomes
+
+    def answer(self, about: Asked, yes: bool) -> list[Outcome]:
+        """An answer by button, which can mean nothing else, whatever the reply asked."""
+        question = self.shard.state(Controls).question
+        if question is None or (question.about, question.session) != (about, self.session):
+            raise NotFoundError("That question is no longer open. Ask again.")
+        set_controls(self.shard, question=None)
+        if not yes:
+            return [Outcome("kept")]
+        self._confirmed(question)
         return self._outcomes
 
     def _ask(self, about: Asked, records: Iterable[Ref] = (), pauses: bool = False) -> None:

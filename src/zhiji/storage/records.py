@@ -67,6 +67,7 @@ class StoredMessage(Record, frozen=True, kw_only=True):
     reply_to: str | None = None  # the id of the message that a reply answers
     fact_id: str | None = None  # the fact that a check-in raises
     feeling: Mood | None = None  # None when there was nothing to read
+    is_feeling_given: bool = False  # by the person, so no reading replaces it
     moment: str | None = None  # what kind of message it is, where it has a feeling
     is_sensitive: bool = False  # it tells of health, money, sex or someone's secret
     request: str | None = None  # the fingerprint of the client request that brought it

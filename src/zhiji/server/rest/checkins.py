@@ -21,6 +21,8 @@ class Limits(Timed):
     quiet_from: time | None = None
     quiet_until: time | None = None
     daily_limit: int | None = Field(None, strict=True)
+    timezone: str | None = None
+    enabled: bool | None = None
 
 
 @router.get("")
@@ -31,7 +33,7 @@ def get_checkin_status(me: Me) -> CheckInStatus:
 
 @router.patch("")
 def configure_checkins(me: Me, body: Limits) -> CheckInStatus:
-    """Sets quiet hours, by the person's own clock, and the daily limit."""
+    """Sets quiet hours, by the person's own clock, and the other settings: all of them, or none."""
     return me.checkins.configure(**dict(body))
 
 
