@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
@@ -44,6 +44,14 @@ def _score_peer(name: str, histories: list[History], cache: Path) -> list:
             system.load(history.turns)
             scores += score([history], lambda _, ask=system.search: ask)
     return scores
+
+
+def top_ten(name: str, said: list[list[str]], questions: list[str], cache: str) -> list[list[int]]:
+    """For each question, the places in `said` of a peer's best matches. Each entry is a time, a role and a text."""
+    turns = [Turn(str(place), "", datetime.fromisoformat(at), *rest) for place, (at, *rest) in enumerate(said)]
+    with _opened(name, precomputed([*map(text_of, turns), *questions], Path(cache))) as system:
+        system.load(turns)
+        return [list(map(int, system.search(Question(text, "", frozenset())))) for text in questions]
 
 
 def speed(name: str, data: str, runtime: str) -> dict[str, float]:

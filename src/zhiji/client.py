@@ -34,8 +34,12 @@ class Zhiji:
         """The ids of everyone about whom something is stored."""
         return sorted(self._parts.store.user_ids())
 
-    def due(self, *, at: datetime | None = None) -> list[str]:
-        """The ids of the people who may have a check-in due, found by an index without loading anyone."""
+    def due(self, *, at: datetime | None = None, delivering: bool = True) -> list[str]:
+        """The ids of the people who may have a check-in or a reminder due, found by an index without loading anyone.
+
+        From then on briefs promise reminders, unless the caller is not `delivering` them to everyone.
+        """
+        self._parts.has_scheduler |= delivering
         return self._parts.store.user_ids(due_by=checked_time(at).timestamp())
 
     def read_mood(self, text: str) -> Mood:

@@ -30,6 +30,7 @@ class Parts:
         self.indexer = Indexer(settings, self.resources, self.store)
         # Calls over the network may hang, so they neither hold up indexing nor are waited for on closing.
         self.errands = Background(patience=0.5)
+        self.has_scheduler = False  # a host asks who is due, and so will deliver reminders
         claim_items(self.store)
 
     def account(self, user_id: str) -> Account:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from zhiji.checkins.agenda import close_past_events
+from zhiji.checkins.follow_ups import close_past_events
 from zhiji.facts.intake import context_of, learn
 from zhiji.facts.misreadings import is_settled, unread
 from zhiji.facts.owners import is_meant
@@ -18,6 +18,7 @@ from zhiji.storage.account import Account
 from zhiji.storage.records import Statement, StoredFact, StoredMessage
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
+from zhiji.text.attributes import PLANS
 from zhiji.text.inputs import checked_time
 from zhiji.text.spelling import comparable
 from zhiji.types import Reread
@@ -97,6 +98,8 @@ class _Run:
 
     def _says(self, shard: Shard, claim: Claim, fact: StoredFact) -> bool:
         key = comparable(claim.value)
+        if fact.attribute in PLANS and claim.attribute in PLANS and (claim.becomes or len(fact.statements) > 1):
+            return claim.quote in (said.quote for said in fact.statements)  # It took its value from the plan.
         is_same = key == fact.key or (len(fact.statements) > 1 and key in fact.key)  # A repeat may have made it fuller.
         return (
             is_same

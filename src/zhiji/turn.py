@@ -20,6 +20,8 @@ from zhiji.messages.transcript import remember
 from zhiji.messages.turns import basis_of, edited_turn, is_forgotten_request, record_turn, repeated_turn, session_at
 from zhiji.mood.risk import note_risk
 from zhiji.parts import Parts
+from zhiji.plans.reminders import can_deliver, hand_over
+from zhiji.plans.spoken import obey_reminders
 from zhiji.privacy.consent import set_controls
 from zhiji.privacy.hiding import withdraw_message
 from zhiji.privacy.spoken_controls import Obedience, Outcome
@@ -83,7 +85,9 @@ def take_turn(
         is_learning = account.is_learning(shard)
         reach = reach_of(turn)
         budget = min(reach.depth.value, parts.settings.brief_tokens)
-        cues = plan(turn, reach, listen(turn) if is_learning and not earlier else [], company_cues(turn))
+        cues = plan(
+            turn, reach, listen(turn, parts.indexer) if is_learning and not earlier else [], company_cues(turn, reach)
+        )
         note_planned(turn, cues)
         brief = _brief(parts.templates, turn, cues, budget, earlier.brief_id if earlier else new_id())
         if is_learning or (was_learning and not earlier):
@@ -138,6 +142,10 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
     if message.text and account.is_learning(shard) and not earlier and not is_barred:
         key = shard.fingerprint(request.key) if request else None
         stored, learnt = remember(account, shard, message, heard.searchable, reading, request=key)
+    zone, settings = zone_of(shard, parts.settings, at), parts.settings
+    fallen_due = hand_over(shard, settings, at, stored.id if stored else None)
+    if stored and not earlier:
+        obey_reminders(parts.resources, settings, shard, stored, reading, at.astimezone(zone))
     wished = current_preferences(shard) | preference_changes(shard, reading.preferences)
     preferences = {name: value for name, value in wished.items() if value}
     return TurnScene(
@@ -146,7 +154,7 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         shard=shard,
         user_id=account.user_id,
         at=at,
-        zone=zone_of(shard, parts.settings, at),
+        zone=zone,
         session=heard.session,
         language=preferences.get("language") or reading.passage.language or _last_language(shard),
         is_in_crisis=is_in_crisis,
@@ -158,6 +166,8 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         message=stored,
         learnt=learnt,
         checkin=checkin,
+        fallen_due=fallen_due,
+        can_deliver=parts.has_scheduler or can_deliver(shard, settings, account.user_id, at),
     )
 
 

@@ -213,11 +213,12 @@ class Measurement:
     at: datetime
     attribute: str
     value: str
+    id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Someone in the user's life. All but the name, relationship, gender and importance come from their facts."""
+    """Someone in the user's life. All but the name and importance come from their facts."""
 
     id: str
     name: str | None
@@ -232,6 +233,9 @@ class Person:
     growth: tuple[Measurement, ...] = ()
     last_contact: datetime | None = None
     interactions: tuple[str, ...] = ()
+    other_names: tuple[str, ...] = ()
+    height: str | None = None  # the latest by date
+    weight: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,6 +244,41 @@ class Birthday:
 
     on: date
     person: Person | None
+
+
+class PlanKind(StrEnum):
+    EVENT = "event"
+    GOAL = "goal"
+    REMINDER = "reminder"
+
+
+class PlanState(StrEnum):
+    UPCOMING = "upcoming"
+    MOVED = "moved"  # and still to come
+    CALLED_OFF = "called_off"
+    DONE = "done"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """An event, a goal or a reminder. It keeps its id through every change.
+
+    `on` is by the person's own calendar, `starts` is there where the hour is known too, and `repeats` is an iCalendar
+    rule such as FREQ=WEEKLY;BYDAY=MO.
+    """
+
+    id: str
+    kind: PlanKind
+    text: str
+    state: PlanState
+    said_at: datetime
+    on: date | None = None
+    starts: datetime | None = None
+    repeats: str | None = None
+    moved_from: date | None = None
+    subject: str = USER
+    person_id: str | None = None
+    private: bool = False
 
 
 @dataclass(frozen=True, slots=True)

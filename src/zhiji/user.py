@@ -24,6 +24,7 @@ from zhiji.models.chat import ChatMessage
 from zhiji.mood.helplines import lifeline_for
 from zhiji.parts import Parts
 from zhiji.people.calls import People
+from zhiji.plans.calls import Plans
 from zhiji.privacy.calls import PrivacyCalls
 from zhiji.reader.preferences import parse_preference
 from zhiji.recall.calls import Filters, caught_up, recall_messages
@@ -64,6 +65,7 @@ class User(PrivacyCalls):
         self.id = user_id
         self.profile = Profile(account, indexer, parts.reader)
         self.people = People(account, indexer)
+        self.plans = Plans(account, indexer)
         self.history = History(account)
         self.checkins = CheckIns(account, indexer, parts.templates, parts.models)
         self.interests = Interests(account)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from enum import StrEnum
 from typing import Protocol, TypedDict
 
@@ -17,6 +17,7 @@ class Section(StrEnum):
     PERSONA = "persona"
     GUIDANCE = "guidance"
     CONTROL = "control"
+    REMINDER = "reminder"
     PREFERENCES = "preferences"
     MOOD = "mood"
     FACT = "fact"
@@ -41,6 +42,15 @@ class FactLine(TypedDict):
     unconfirmed: bool
     day: date
     on: date | None
+    clock: time | None
+    moved_from: date | None
+    done: bool
+
+
+class ReminderLine(TypedDict):
+    text: str
+    due: datetime | None
+    repeats: dict[str, str]  # the parts of an iCalendar rule
 
 
 class Macros(Protocol):
@@ -64,6 +74,7 @@ class Macros(Protocol):
         found: Counts,
         examples: Sequence[str],
     ) -> str: ...
+    def reminder(self, outcome: str, reminder: ReminderLine | None) -> str: ...
     def preferences(self, **values: str) -> str: ...
     def mood(self, label: str, valence: str, strain: Sequence[str], strength: str, cause: str | None) -> str: ...
     def fact(self, fact: FactLine) -> str: ...

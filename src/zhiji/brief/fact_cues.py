@@ -157,6 +157,9 @@ def _fact_cue(turn: TurnScene, fact: StoredFact, why: str, *, is_safety: bool = 
         "unconfirmed": fact.needs_confirmation(attribute),
         "day": fact.said.at.astimezone(turn.zone).date(),
         "on": fact.on,
+        "clock": fact.clock,
+        "moved_from": fact.moved_from,
+        "done": fact.is_done,
     }
     if is_safety:
         return Cue(Section.SAFETY, why, lambda say: say.safety(line), fact.id, required=fact.attribute == "allergy")

@@ -4,6 +4,7 @@ from zhiji.brief.cues import Cue, Section
 from zhiji.brief.fact_cues import fact_cues, known_cues, portrait_cues, safety_cues
 from zhiji.brief.message_cues import found_cues, lately_cues, near_cues
 from zhiji.brief.reach import Depth, Reach
+from zhiji.brief.reminder_cues import reminder_cues
 from zhiji.brief.turn_scene import TurnScene
 from zhiji.mood.feelings import feeling_strength
 from zhiji.mood.helplines import helplines_for
@@ -19,7 +20,7 @@ _BEST = 5
 def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) -> list[Cue]:
     """It changes nothing. `heard` is what came of listening to the message, and `company` what could be raised."""
     mood, persona, wishes, now = turn.reading.mood, turn.settings.persona, turn.preferences, turn.now
-    cues = [*_risk_cues(turn), *safety_cues(turn, reach), *map(_control_cue, turn.outcomes)]
+    cues = [*_risk_cues(turn), *safety_cues(turn, reach), *map(_control_cue, turn.outcomes), *reminder_cues(turn)]
     if persona:
         cues.append(Cue(Section.PERSONA, "The operator's persona.", lambda say: say.persona(persona), required=True))
     if wishes:

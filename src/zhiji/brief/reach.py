@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import Enum
 
 from zhiji.brief.turn_scene import TurnScene
-from zhiji.facts.owners import names_of
 from zhiji.reader.commands import Action
 from zhiji.reader.moments import Moment
 from zhiji.recall.index import RecallIndex
@@ -12,6 +11,7 @@ from zhiji.recall.priors import named_speakers
 from zhiji.recall.query import Intent, intent_of
 from zhiji.recall.subjects import subjects_named, subjects_of
 from zhiji.recall.terms import says
+from zhiji.storage.fact_index import names_of
 from zhiji.storage.records import StoredMessage, StoredPerson
 from zhiji.text.attributes import CLOSE_FAMILY, relationships
 from zhiji.text.spelling import fold, mentions

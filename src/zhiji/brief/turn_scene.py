@@ -7,7 +7,7 @@ from zhiji.privacy.spoken_controls import Outcome
 from zhiji.reader.moments import Moment
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
-from zhiji.storage.records import StoredFact, StoredMessage
+from zhiji.storage.records import Reminder, StoredFact, StoredMessage
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,8 @@ class TurnScene(Scene):
     message: StoredMessage | None  # None when the message is not stored
     learnt: list[StoredFact]
     checkin: StoredMessage | None  # one that the message may be answering
+    fallen_due: list[Reminder]  # which nothing has delivered
+    can_deliver: bool
 
     @property
     def moment(self) -> Moment:

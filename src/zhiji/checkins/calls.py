@@ -3,12 +3,14 @@
 from datetime import datetime, time, timedelta
 
 from zhiji.checkins.limits import hold, is_wanted, may_deliver, sent_fact_stands, sent_today
+from zhiji.checkins.reminding import remind
 from zhiji.checkins.sender import nudge, public_checkin
 from zhiji.checkins.topics import candidates
 from zhiji.errors import InvalidInputError
 from zhiji.facts.intake import set_value
 from zhiji.messages.scene import scene_of
 from zhiji.models.connection import ChatModels
+from zhiji.plans.reminders import next_look
 from zhiji.privacy.consent import set_controls
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
@@ -83,7 +85,7 @@ class CheckIns:
         return nudge(self._account, self._indexer, self._templates, self._models, checked_time(at), requested=True)
 
     def queue(self, *, at: datetime | None = None) -> CheckIn | None:
-        """Like `nudge`, but it then waits for `collect`."""
+        """Like `nudge`, but it then waits for `collect`, as a reminder that is due does."""
         return nudge(self._account, self._indexer, self._templates, self._models, checked_time(at), delivered=False)
 
     def pending(self, *, at: datetime | None = None) -> list[CheckIn]:
@@ -94,6 +96,8 @@ class CheckIns:
     def collect(self, *, at: datetime | None = None) -> list[CheckIn]:
         """For polling: what is queued or due now. Each is handed over once, to whoever asks first."""
         at = checked_time(at)
+        if reminder := remind(self._account, self._indexer, at):
+            return [reminder]
         self.queue(at=at)
         if not self.pending(at=at):
             return []
@@ -116,7 +120,8 @@ class CheckIns:
         return [sent] if may_deliver(scene) and sent_fact_stands(scene, sent) else []
 
     def _changed(self, shard: Shard, at: datetime) -> CheckInStatus:
-        shard.due = at.timestamp() if is_wanted(shard, self._account.settings) else None
+        settings = self._account.settings
+        shard.due = next_look(shard, settings, at if is_wanted(shard, settings) else None)
         return self._status(shard, at)
 
     def _status(self, shard: Shard, at: datetime) -> CheckInStatus:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from zhiji.messages.scene import Scene
+from zhiji.plans.reminders import next_look
 from zhiji.settings import Settings
 from zhiji.storage.fact_index import zone_name
 from zhiji.storage.records import (
@@ -105,7 +106,7 @@ def note_heard(scene: Scene, *, rebuffed: bool, busy: Busy | None) -> None:
         pace = shard.update(pace, rebuffed_at=at)
     if busy:
         shard.update(pace, busy=(*(old for old in pace.busy if old.end > at), busy)[-_KEPT_BUSY_TIMES:])
-    shard.due = (at + CONVERSATION_GAP).timestamp() if is_wanted(shard, scene.settings) else None
+    shard.due = next_look(shard, scene.settings, at + CONVERSATION_GAP if is_wanted(shard, scene.settings) else None)
 
 
 def open_checkin(shard: Shard, at: datetime) -> StoredMessage | None:

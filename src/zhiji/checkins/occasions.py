@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
 
-from zhiji.checkins.agenda import appointments, confirmations, follow_ups
+from zhiji.checkins.confirming import confirmations
+from zhiji.checkins.follow_ups import appointments, follow_ups
 from zhiji.checkins.limits import last_heard
+from zhiji.checkins.namesakes import identity_questions
 from zhiji.checkins.onboarding import step_openings
 from zhiji.interests.suggestions import topic_openings
 from zhiji.messages.raised import Opening, raised
 from zhiji.messages.scene import Scene
-from zhiji.messages.wording import worded, wordings
+from zhiji.messages.wording import called, worded, wordings
 from zhiji.mood.feelings import lingering
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import Purpose, StoredFact, StoredPerson
-from zhiji.text.attributes import label_of, relationships
 from zhiji.text.dates import next_birthday
 from zhiji.types import Strain, Valence
 
@@ -39,6 +40,7 @@ class CareTopic:
     hours: list[tuple[int, int]]
     source: Source = "plain"
     needs: list[str] = field(default_factory=list)
+    unless: list[str] = field(default_factory=list)
     group: str = ""
     light: bool = False
 
@@ -60,7 +62,7 @@ def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> 
         case "contacts":
             return _out_of_touch(scene, name)
         case "offers":
-            return confirmations(scene)
+            return [*confirmations(scene), *identity_questions(scene)]
         case "onboarding":
             # A second try waits for a conversation, where it cannot simply be missed.
             return [step for step in step_openings(scene) if not raised(scene.shard, step.purpose, step.key).times]
@@ -87,16 +89,9 @@ def _plain(scene: Scene, name: str, topic: CareTopic) -> list[Opening]:
         if fact.key != "no" and subject in ("", fact.topic)
         if scene.days_since(fact.statements[0].at) >= min(topic.every_days // 2, _LONGEST_FIRST_WAIT_DAYS)
     ]
-    if topic.needs and not facts:
+    if (topic.needs and not facts) or (topic.unless and scene.usable(*topic.unless)):
         return []
     return [_care(scene, name, name, "It is time for this topic.", facts[-1] if facts else None)]
-
-
-def _who(scene: Scene, person: StoredPerson) -> str:
-    if person.name:
-        return person.name
-    label = label_of(person.relationship, relationships(scene.resources), scene.language)
-    return wordings(scene, "checkins", "relative")[0].format(label=label)
 
 
 def _birthdays(scene: Scene, name: str) -> list[Opening]:
@@ -110,7 +105,7 @@ def _birthdays(scene: Scene, name: str) -> list[Opening]:
             wording = f"{name}_own" if person is None else f"{name}_soon" if days else f"{name}_today"
             asked_at = raised(scene.shard, Purpose.CARE, key := f"{wording} {fact.id}").asked_at
             if asked_at is None or scene.days_since(asked_at) > _BIRTHDAY_NOTICE_DAYS:
-                who = _who(scene, person) if person else ""
+                who = called(scene, person) if person else ""
                 openings.append(_care(scene, key, wording, f"A birthday is {days} days away.", fact, who=who))
     return openings
 
@@ -126,5 +121,5 @@ def _out_of_touch(scene: Scene, name: str) -> list[Opening]:
         key = f"{name} {last.id}"
         if scene.days_since(last.said.at) >= _OUT_OF_TOUCH_DAYS and not raised(scene.shard, Purpose.CARE, key).times:
             why = "They have not mentioned this person for weeks."
-            openings.append(_care(scene, key, name, why, last, who=_who(scene, person)))
+            openings.append(_care(scene, key, name, why, last, who=called(scene, person)))
     return openings

@@ -14,7 +14,9 @@ from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import Purpose, StoredPerson
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
+from zhiji.text.attributes import words_for
 from zhiji.text.patterns import found, phrasebooks
+from zhiji.text.spelling import fold, mentions
 from zhiji.types import Completeness, Role, StepStatus
 
 _MOST_ASKS = 2
@@ -32,6 +34,7 @@ class Step:
     conversations: int = 0
     days: int = 0
     tools: list[str] = field(default_factory=list)
+    relatives: list[str] = field(default_factory=list)
     near: bool = False
     may_be_none: bool = False
 
@@ -126,9 +129,20 @@ def _has_come(scene: Scene, step: Step, cued_at: datetime | None) -> bool:
     if step.near and cued_at and scene.at - cued_at >= _AFTERTHOUGHT:
         return False
     timeline = scene.shard.view(Timeline)
+    if step.relatives and _has_spoken_of(scene, step.relatives):
+        return False
     if step.days and not (timeline.messages and scene.at - timeline.messages[0].at >= timedelta(days=step.days)):
         return False
     return not step.conversations or _conversations(timeline, scene.at) >= step.conversations
+
+
+def _has_spoken_of(scene: Scene, relatives: list[str]) -> bool:
+    """Not asking costs little, so the bare word is enough, whoever's child it turns out to be."""
+    if any(person.relationship in relatives for person in scene.shard.table(StoredPerson)):
+        return True
+    recent = islice(scene.shard.view(Timeline).before(scene.at), _COUNTED_MESSAGES)
+    said = fold("\n".join(one.text[:SCANNED_CHARACTERS] for one in recent if one.role == Role.USER and one.is_news))
+    return any(mentions(said, word) for relative in relatives for word in words_for(scene.resources, relative))
 
 
 def _conversations(timeline: Timeline, at: datetime) -> int:

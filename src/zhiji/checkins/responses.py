@@ -10,12 +10,14 @@ from zhiji.interests.mentions import is_their_habit, notice_interests, touch_id_
 from zhiji.interests.scores import stance_on, tastes
 from zhiji.messages.raised import Opening, awaited, note_asked, note_offered, raised
 from zhiji.mood.feelings import is_low, is_upset
+from zhiji.people.identity import merge_people
 from zhiji.privacy.copies import drop_briefs
 from zhiji.reader.busy import read_busy
 from zhiji.reader.moments import Moment, overlap, questions_in, says
 from zhiji.reader.reactions import read_reaction, read_verdict
+from zhiji.recall.indexer import Indexer
 from zhiji.resources import Resources
-from zhiji.storage.records import Awaited, Purpose, Reaction, Sent, StoredFact, StoredMessage, Touch
+from zhiji.storage.records import Awaited, Purpose, Reaction, Sent, StoredFact, StoredMessage, StoredPerson, Touch
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import attribute_of, relationships
@@ -40,7 +42,7 @@ def hear_reply(resources: Resources, shard: Shard, reply: StoredMessage, folded:
             note_asked(shard, offer, reply.id, reply.at)
 
 
-def listen(turn: TurnScene) -> list[Cue]:
+def listen(turn: TurnScene, indexer: Indexer) -> list[Cue]:
     """Learns what a message says about being kept company. Returns what the reply needs to know of that."""
     resources, shard, passage = turn.resources, turn.shard, turn.reading.passage
     message, checkin = turn.message, turn.checkin
@@ -54,7 +56,7 @@ def listen(turn: TurnScene) -> list[Cue]:
     if turn.reading.bans:
         return cues + [cue for subject in turn.reading.bans for cue in _ban(turn, subject, question)][:1]
     if question and not turn.reading.mood.crisis and not turn.outcomes:
-        cues += _answer(turn, question, message, is_put_off=rebuffed or busy is not None)
+        cues += _answer(turn, indexer, question, message, is_put_off=rebuffed or busy is not None)
     notice_interests(resources, shard, message, turn.reading, turn.learnt, question.key if question else None)
     if not is_low(turn.reading.mood):  # A painful birthday is no cue to ask for theirs, even later.
         note_talk(turn, passage.folded)
@@ -70,6 +72,8 @@ def _is_raised(
         # A bare yes will be taken as its answer, so it must be the only question.
         fact = shard.table(StoredFact).get(offer.key)
         return bool(fact) and len(questions) == 1 and _confirms(resources, fact, questions[0], offered)
+    if offer.purpose == Purpose.SAME:
+        return len(questions) == 1 and overlap(questions[0], offered) >= _SAME_QUESTION
     if offer.purpose == Purpose.TOPIC and offer.key in topic_bank(resources).raised_in(folded):
         return True
     fact = shard.table(StoredFact).get(offer.fact_id)
@@ -130,7 +134,9 @@ def _dropped(why: str) -> Cue:
     return Cue(Section.DROPPED, why, lambda say: say.dropped(), required=True)
 
 
-def _answer(turn: TurnScene, question: Awaited, message: StoredMessage, *, is_put_off: bool) -> list[Cue]:
+def _answer(
+    turn: TurnScene, indexer: Indexer, question: Awaited, message: StoredMessage, *, is_put_off: bool
+) -> list[Cue]:
     resources, shard, folded = turn.resources, turn.shard, turn.reading.passage.folded
     record = raised(shard, question.purpose, question.key)
     if question.purpose == Purpose.TOPIC:
@@ -141,6 +147,10 @@ def _answer(turn: TurnScene, question: Awaited, message: StoredMessage, *, is_pu
         return [_dropped("They declined to answer.")]
     elif question.purpose == Purpose.CONFIRM and not is_put_off:
         _settle_guess(turn, question.key, read_verdict(resources, folded))
+    elif question.purpose == Purpose.SAME and read_verdict(resources, folded) and not is_put_off:
+        kept, duplicate = map(shard.table(StoredPerson).get, question.key.split())
+        if kept and duplicate:
+            merge_people(resources, indexer, shard, kept, duplicate, turn.at)
     elif question.purpose == Purpose.STEP and not is_put_off and turn.moment not in _ELSEWHERE:
         shard.update(record, replied=True, answers=int(_is_answer_enough(turn, question.key)))
     return []

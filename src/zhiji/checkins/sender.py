@@ -7,6 +7,7 @@ from itertools import islice
 import msgspec
 
 from zhiji.checkins.limits import Hold, hold, note_sent
+from zhiji.checkins.reminding import remind
 from zhiji.checkins.responses import hear_reply
 from zhiji.checkins.review import Reviewer
 from zhiji.checkins.topics import candidates
@@ -14,16 +15,17 @@ from zhiji.errors import ChatModelError
 from zhiji.facts.reply_preferences import current_preferences
 from zhiji.interests.feeds import refresh_feeds
 from zhiji.messages.raised import Opening, note_asked, note_offered, raised
-from zhiji.messages.scene import Scene, recent_words, scene_of
+from zhiji.messages.scene import Scene, is_traditional, scene_of
 from zhiji.messages.transcript import remember
 from zhiji.models.connection import ChatModels
+from zhiji.plans.reminders import next_look
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
 from zhiji.storage.records import Controls, Pace, Purpose, Sent, StoredMessage
 from zhiji.storage.shard import Shard, new_id
 from zhiji.storage.timeline import Timeline
 from zhiji.text.secrets import mask_secrets
-from zhiji.text.spelling import excerpt, fold, looks_traditional, to_traditional
+from zhiji.text.spelling import excerpt, fold, to_traditional
 from zhiji.text.templates import Templates, as_line
 from zhiji.types import CheckIn, Message, Role, TopicScore
 
@@ -61,6 +63,8 @@ def nudge(
     requested: bool = False,
 ) -> CheckIn | None:
     """One that is not `delivered` waits to be collected. One that is `requested` is outside the limits."""
+    if delivered and not requested and (reminder := remind(account, indexer, at)):
+        return reminder
     plan = _plan(account, templates, at, requested=requested)
     if plan is None:
         return None
@@ -83,7 +87,7 @@ def nudge(
         _note(scene, plan, stored, is_verbatim=text == plan.opening.text)
         if not requested:
             note_sent(shard, at)
-            shard.due = (at + _LOOK_AGAIN).timestamp()
+            shard.due = next_look(shard, account.settings, at + _LOOK_AGAIN, after=at)
         score, fact_id = plan.score, plan.opening.fact_id
         sent = Sent(id=stored.id, topic=score.topic, at=at, parts=score.parts, fact_id=fact_id, delivered=delivered)
         return public_checkin(shard, shard.put(sent))
@@ -112,9 +116,9 @@ def _plan(account: Account, templates: Templates, at: datetime, *, requested: bo
     with account.read() as shard:
         scene = scene_of(account, shard, at)
         if not _obstacle(scene, requested=requested) and (best := _best(scene, requested=requested)):
-            sample = recent_words(shard, at)
-            is_traditional = scene.language == "zh" and looks_traditional(sample)
-            return _Plan(*best, _prompt(templates, scene, best[1]), Reviewer.of(scene), scene.language, is_traditional)
+            return _Plan(
+                *best, _prompt(templates, scene, best[1]), Reviewer.of(scene), scene.language, is_traditional(scene)
+            )
         if requested or shard.due == _next_look(scene):
             return None
     with account.write() as shard:
@@ -126,7 +130,7 @@ def _next_look(scene: Scene) -> float | None:
     """With nothing to say, the next even hour: no topic has a window of less than two."""
     held, now = hold(scene), scene.now
     until = held.until if held else now.replace(hour=now.hour // 2 * 2, minute=0, second=0, microsecond=0) + _LOOK_AGAIN
-    return until.timestamp() if until else None
+    return next_look(scene.shard, scene.settings, until, after=scene.at)
 
 
 def _prompt(templates: Templates, scene: Scene, opening: Opening) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
+from zhiji.checkins.follow_ups import is_one_coming
 from zhiji.checkins.occasions import CareTopic, occasions
 from zhiji.interests.scores import may_raise
 from zhiji.messages.raised import Opening, raised
@@ -15,6 +16,7 @@ from zhiji.types import TopicScore
 _MOST_FOR_WAITING = 10
 _MOST_FOR_RESPONSE = 15
 _STILL_LOW = 0.3
+_ABOUT_THEIR_DAYS = ("events", "appointments", "birthdays", "feelings")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
     """Every topic: those that could go out now first, and best first. A request waives intervals and the minimum."""
     rules, moods = _rules(scene.resources), lingering(scene)
     is_low = lingering_distress(scene) >= _STILL_LOW
-    found = []
+    is_reserved, found = is_one_coming(scene), []
     for name, topic in rules.topics.items():
         record = raised(scene.shard, Purpose.CARE, name)
         parts = _parts(scene, rules, name, record, moods)
@@ -47,6 +49,8 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
         held = "They are feeling low." if is_low and topic.light else None
         if not requested or topic.source == "plain":
             held = held or _untimely(scene, topic, record)
+        if not held and not requested and is_reserved and topic.source not in _ABOUT_THEIR_DAYS:
+            held = "A follow-up is about to fall due."
         if not held and not requested and score < rules.minimum:
             held = f"Its score is below {rules.minimum:g}."
         if not held:

@@ -19,6 +19,7 @@ from zhiji.cli import (
     mcp,
     openclaw,
     people,
+    plans,
     preferences,
     serve,
     store,
@@ -39,7 +40,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    everyday = (serve, talk, facts, people, preferences, checkins, interests, controls, imports)
+    everyday = (serve, talk, facts, people, plans, preferences, checkins, interests, controls, imports)
     for module in (*everyday, mcp, openclaw, evaluation, keys, upkeep, store):
         app.add_typer(module.app)
     return app

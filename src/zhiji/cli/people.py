@@ -8,7 +8,7 @@ import typer
 from zhiji.cli.options import OWNER, Json, Store, UserId, open_user, stands_alone
 from zhiji.cli.output import report, table
 from zhiji.errors import InvalidInputError
-from zhiji.types import Person
+from zhiji.types import Measurement, Person
 
 app = typer.Typer(name="people")
 
@@ -24,6 +24,11 @@ Details = Annotated[
 def _table(people: Sequence[Person]) -> str:
     rows = [(p.id, p.name, p.relationship, p.birthday, "; ".join((*p.notes, *p.health_notes))) for p in people]
     return table(["ID", "NAME", "RELATIONSHIP", "BIRTHDAY", "NOTES"], rows, "Nobody yet.")
+
+
+def _growth_table(measured: Sequence[Measurement]) -> str:
+    rows = [(one.id, one.at.date(), one.attribute, one.value) for one in measured]
+    return table(["ID", "DATE", "WHAT", "VALUE"], rows, "No measurements.")
 
 
 def _details(pairs: list[str] | None) -> dict[str, Any]:
@@ -93,6 +98,58 @@ def delete(person_id: PersonId, user: UserId = OWNER, store: Store = None, as_js
     with open_user(store, user) as person:
         person.people.delete(person_id)
     report({"deleted": person_id}, "Deleted.", as_json)
+
+
+@app.command()
+def merge(
+    person_id: PersonId,
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The id of the one whose name and relationship stay.")],
+    user: UserId = OWNER,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Make two people one."""
+    with open_user(store, user) as person:
+        merged = person.people.merge(person_id, into)
+    report(merged, _table([merged]), as_json)
+
+
+@app.command()
+def split(
+    person_id: PersonId,
+    facts: Annotated[list[str] | None, typer.Option("--fact", help="The id of a fact to move. Repeatable.")] = None,
+    name: Annotated[str | None, typer.Option(help="The other's name, if it is not the same.")] = None,
+    relationship: Relationship = None,
+    user: UserId = OWNER,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Make one person two."""
+    with open_user(store, user) as person:
+        other = person.people.split(person_id, facts or (), name=name, relationship=relationship)
+    report(other, _table([other]), as_json)
+
+
+@app.command()
+def growth(person_id: PersonId, user: UserId = OWNER, store: Store = None, as_json: Json = False) -> None:
+    """List someone's heights and weights."""
+    with open_user(store, user) as person:
+        measured = person.people.get(person_id).growth
+    report(measured, _growth_table(measured), as_json)
+
+
+@app.command()
+def correct(
+    measurement_id: Annotated[str, typer.Argument(metavar="ID", help="As `zhiji people growth` lists it.")],
+    value: Annotated[str, typer.Argument(help="The right value. An empty one removes the measurement.")],
+    user: UserId = OWNER,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Correct or remove a height or a weight."""
+    with open_user(store, user) as person:
+        measured = person.people.correct(measurement_id, value or None).growth
+    report(measured, _growth_table(measured), as_json)
 
 
 @app.command()

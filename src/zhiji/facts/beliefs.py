@@ -7,11 +7,11 @@ import Stemmer
 from msgspec.structs import replace
 
 from zhiji.reader.claims import DOUBTFUL, SURE
-from zhiji.storage.fact_history import end_fact
+from zhiji.storage.fact_history import end_fact, relabel
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import Before, Statement, StoredFact
 from zhiji.storage.shard import Shard
-from zhiji.text.attributes import Attribute
+from zhiji.text.attributes import GROWTH, NAMES, Attribute
 from zhiji.text.spelling import mentions
 from zhiji.text.zones import is_misdated
 from zhiji.types import Source
@@ -20,6 +20,7 @@ _SHARE_OF_DOUBT_LEFT_BY_A_REPEAT = 0.6
 _ENOUGH_TO_REPLACE = 0.75  # where the speaker has marked no change
 _KEPT_STATEMENTS = 50
 _AUTHORITY = [Source.INFERRED, Source.STATED, Source.CONFIRMED, Source.MANUAL]
+_YEAR = re.compile(r"\d{4}-")
 _WORD = re.compile(r"\w+")
 
 
@@ -31,7 +32,7 @@ def merge(
     `change` is True when the speaker marked a change or a correction.
     """
     index = shard.view(FactIndex)
-    same = _nested(index, new) if nests and attribute.nests else None
+    same = (_nested if attribute.nests else _with_year)(index, new) if nests else None
     if same:
         fuller = max(same, new, key=lambda fact: len(fact.key))
         new = replace(new, value=fuller.value, key=fuller.key, trace=fuller.trace)
@@ -55,6 +56,7 @@ def merge(
         for rival in rivals:
             if change or not _is_later(rival, fact) or rival not in believed:
                 end_fact(shard, rival, fact.said.at, fact.id)
+        relabel(shard, fact)
     return fact
 
 
@@ -124,9 +126,15 @@ def _nested(index: FactIndex, new: StoredFact) -> StoredFact | None:
     return max(nested, key=lambda fact: (fact.key == new.key, fact.said.at), default=None)
 
 
+def _with_year(index: FactIndex, new: StoredFact) -> StoredFact | None:
+    """The birthday that `new` repeats without its year."""
+    known = index.standing(new.person_id, new.attribute) if new.attribute == "birthday" else []
+    return next((fact for fact in known if fact.value != _YEAR.sub("", fact.value) == new.value), None)
+
+
 def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: bool) -> list[StoredFact]:
     """The standing facts that cannot hold together with the new one."""
-    if attribute.single:
+    if attribute.single and not (new.person_id and new.attribute in NAMES):  # Others go by several names.
         return [fact for fact in index.standing(new.person_id, new.attribute) if fact.key != new.key]
     if attribute.opposite is None:
         return []
@@ -141,7 +149,7 @@ def _rivals(index: FactIndex, new: StoredFact, attribute: Attribute, *, change: 
 
 def _overtaken(index: FactIndex, new: StoredFact, believed: list[StoredFact]) -> tuple[datetime, str] | None:
     """When, and by which fact, a statement that arrives late had stopped being true."""
-    if new.source in (Source.MANUAL, Source.CONFIRMED):
+    if new.source in (Source.MANUAL, Source.CONFIRMED) and new.attribute not in GROWTH:
         return None
     if new.source == Source.INFERRED:
         return (new.said.at, believed[0].id) if believed else None
@@ -168,6 +176,10 @@ def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> Store
     return replace(
         new if statements[-1] in added else old,
         id=old.id,
+        plan_id=old.plan_id,
+        moved_from=old.moved_from,
+        is_done=old.is_done or new.is_done,
+        clock=new.clock or old.clock,
         private=old.private,
         giveaways=old.giveaways,
         statements=tuple(statements[-_KEPT_STATEMENTS:]),

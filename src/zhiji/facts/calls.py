@@ -17,7 +17,7 @@ from zhiji.storage.fact_history import end_fact
 from zhiji.storage.fact_index import current_facts, last_active, public_fact
 from zhiji.storage.records import Statement, StoredFact, StoredPerson
 from zhiji.storage.shard import Shard
-from zhiji.text.attributes import attribute_of
+from zhiji.text.attributes import PLANS, attribute_of
 from zhiji.text.inputs import checked_choice, checked_id, checked_time
 from zhiji.types import GUESS_CONFIDENCE, USABLE_CONFIDENCE, Fact, Source
 
@@ -48,10 +48,10 @@ class Profile:
         (passage,) = self._indexer.read([text])
         with self._account.learning() as shard:
             context = context_of(self._account, shard, at)
-            claims = self._reader.read(passage, context).claims
+            claims = [claim for claim in self._reader.read(passage, context).claims if not claim.only_names]
             if len(claims) == 1:  # Nothing that was typed is lost to a shorter quote.
                 claims = [replace(claims[0], quote=text)]
-            if not any(claim.holds for claim in claims):
+            if not any(claim.holds and claim.value for claim in claims):
                 claims.append(Claim("note", text, text, confidence))
             claims = [
                 replace(claim, confidence=confidence, believed_from=USABLE_CONFIDENCE, change=True) for claim in claims
@@ -94,6 +94,8 @@ class Profile:
             )
             if new.id != old.id:
                 end_fact(shard, old, at, new.id)
+                if old.attribute in PLANS:
+                    new = shard.update(new, plan_id=old.plan_id or old.id, is_done=old.is_done)
             if old.private:
                 new = set_private(self._account.resources, shard, new, True)
             drop_briefs(shard)

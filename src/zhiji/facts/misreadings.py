@@ -4,7 +4,7 @@ from zhiji.privacy.copies import drop_briefs
 from zhiji.privacy.removal import discard
 from zhiji.reader.claims import DOUBTFUL
 from zhiji.resources import Resources
-from zhiji.storage.fact_history import reinstate_predecessors
+from zhiji.storage.fact_history import reinstate_predecessors, relabel
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import (
     Awaited,
@@ -18,7 +18,7 @@ from zhiji.storage.records import (
     Touch,
 )
 from zhiji.storage.shard import Record, Shard
-from zhiji.text.attributes import RELATIONSHIP, attribute_of, relationships
+from zhiji.text.attributes import attribute_of, relationships
 from zhiji.text.spelling import fold
 from zhiji.types import Source
 
@@ -51,6 +51,7 @@ def unread(resources: Resources, shard: Shard, fact: StoredFact, message_id: str
         drop(shard, fact)
         if person := shard.table(StoredPerson).get(fact.person_id):
             _unmeet(resources, shard, person, fact.statements[0])
+        relabel(shard, fact)
 
 
 def drop(shard: Shard, fact: StoredFact) -> None:
@@ -73,5 +74,3 @@ def _unmeet(resources: Resources, shard: Shard, person: StoredPerson, said: Stat
         return
     if not any(index.about(person.id)):
         shard.delete(person)
-    elif person.name and (related := index.standing(person.id, RELATIONSHIP)):
-        shard.update(person, relationship=related[-1].value)

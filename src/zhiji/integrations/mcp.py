@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from zhiji.errors import ZhijiError
-from zhiji.types import USER, Fact, Kind, Role, Source
+from zhiji.types import USER, Fact, Kind, Plan, PlanKind, PlanState, Role, Source
 from zhiji.user import User
 
 INSTRUCTIONS = """\
@@ -28,6 +28,7 @@ _ERASES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempoten
 
 Call = Context[Any, Any]
 Json = dict[str, Any]
+When = Annotated[str | None, Field(description="By their clock: 2027-03-05 14:30, 'Friday 9am' or 'every day at 8'.")]
 
 
 def mcp_server(person: User | Callable[[Call], User]) -> MCPServer:
@@ -36,9 +37,9 @@ def mcp_server(person: User | Callable[[Call], User]) -> MCPServer:
     server = MCPServer(
         "zhiji", instructions=INSTRUCTIONS, version=version("zhiji"), log_level=None, subscriptions=False
     )
-    for tool in (tools.turn, tools.remember, tools.check_in):
+    for tool in (tools.turn, tools.remember, tools.check_in, tools.add_plan, tools.change_plan):
         server.add_tool(tool, annotations=_ADDS)
-    for reader in (tools.recall, tools.profile, tools.people, tools.suggest_topic, tools.preview_forget):
+    for reader in (tools.recall, tools.profile, tools.people, tools.plans, tools.suggest_topic, tools.preview_forget):
         server.add_tool(reader, annotations=_READS)
     server.add_tool(tools.forget, annotations=_ERASES)
     return server
@@ -120,6 +121,35 @@ class _Tools:
             ]
         }
 
+    def plans(self, call: Call) -> Json:
+        """The person's events, goals and reminders, and those of people close to them, by date."""
+        with self._person(call) as user:
+            return {"plans": list(map(_plan, user.plans.shareable()[-_MOST_FACTS:]))}
+
+    def add_plan(
+        self,
+        call: Call,
+        text: Annotated[str, Field(description="What it is, in the person's words.")],
+        when: When = None,
+        kind: PlanKind = PlanKind.EVENT,
+    ) -> Json:
+        """Store an event, a goal or a reminder that `turn` has not seen. Only `check_in` or a later `turn` delivers
+        a reminder."""
+        with self._person(call) as user:
+            return _shown(user, user.plans.add(text, when, kind=kind))
+
+    def change_plan(
+        self,
+        call: Call,
+        id: Annotated[str, Field(description="From `plans`.")],
+        text: str | None = None,
+        when: When = None,
+        state: PlanState | None = None,
+    ) -> Json:
+        """Rename, move, call off or finish a plan, when the person says so and `turn` has not done it."""
+        with self._person(call) as user:
+            return _shown(user, user.plans.edit(id, text=text, when=when, state=state))
+
     def suggest_topic(self, call: Call) -> Json:
         """Something to talk about, when the person asks for that or the talk has lulled: mostly their interests,
         sometimes something new. Put the opener in your own words, and add no experience or article of your own."""
@@ -135,7 +165,8 @@ class _Tools:
         ] = False,
     ) -> Json:
         """For scheduled runs: the message to send the person now, or null, in which case send nothing. It keeps to
-        their consent, quiet hours and daily limit. A check-in is given out once, and counts as sent."""
+        their consent, quiet hours and daily limit. A check-in is given out once, and counts as sent. Reminders that
+        they asked for come this way too."""
         with self._person(call) as user:
             due = user.checkins.ask() if asked else user.nudge()
         return {"check_in": due and {"text": due.text, "topic": due.topic}}
@@ -192,6 +223,15 @@ def _usable(user: User) -> list[Fact]:
     """A model sees neither private facts nor guesses."""
     newest_first = user.profile.shareable()[::-1]
     return sorted(newest_first, key=lambda fact: fact.kind != Kind.CONSTRAINT)
+
+
+def _shown(user: User, changed: Plan) -> Json:
+    return {"plan": next((_plan(plan) for plan in user.plans.shareable() if plan.id == changed.id), None)}
+
+
+def _plan(plan: Plan) -> Json:
+    named = {"id": plan.id, "kind": plan.kind, "text": plan.text, "state": plan.state, "whose": plan.subject}
+    return named | {"when": plan.starts or plan.on, "repeats": plan.repeats}
 
 
 def _fact(fact: Fact) -> Json:

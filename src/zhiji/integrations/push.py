@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from zhiji.errors import InvalidInputError, ZhijiError
+from zhiji.plans.reminders import EVERYONE_ELSE
 from zhiji.types import CheckIn
 
 if TYPE_CHECKING:
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from zhiji import Zhiji
 
 log = logging.getLogger("zhiji")
-
-EVERYONE_ELSE = "*"
 
 
 class Courier:

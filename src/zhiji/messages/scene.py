@@ -14,7 +14,7 @@ from zhiji.storage.records import StoredFact
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import attribute_of
-from zhiji.text.spelling import excerpt, language_of
+from zhiji.text.spelling import excerpt, language_of, looks_traditional
 from zhiji.text.templates import BASE_LANGUAGE
 from zhiji.types import Role
 
@@ -60,6 +60,10 @@ def recent_words(shard: Shard, at: datetime) -> str:
     """A sample of how they write. One "ok" does not make a writer of Chinese a writer of English."""
     recent = islice(shard.view(Timeline).before(at), _RECENT_MESSAGES)
     return " ".join(excerpt(message.text, _SAMPLE_CHARACTERS) for message in recent if message.role == Role.USER)
+
+
+def is_traditional(scene: Scene) -> bool:
+    return scene.language == "zh" and looks_traditional(recent_words(scene.shard, scene.at))
 
 
 @cache

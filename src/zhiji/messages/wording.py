@@ -3,7 +3,8 @@
 from zhiji.errors import InvalidInputError
 from zhiji.messages.raised import Opening, freshest, raised, wording_id
 from zhiji.messages.scene import Scene, sentences_in
-from zhiji.storage.records import Purpose
+from zhiji.privacy.covers import shown_label, to_withhold
+from zhiji.storage.records import Purpose, StoredPerson
 from zhiji.text.templates import BASE_LANGUAGE, filled
 
 
@@ -26,3 +27,11 @@ def worded(
         raise InvalidInputError(f"The data files have no wording for the {purpose} {key!r}.")
     template = freshest(templates, raised(scene.shard, purpose, key))
     return Opening(purpose, key, filled(template, **values), why, fact_id, wording=wording_id(template))
+
+
+def called(scene: Scene, person: StoredPerson) -> str:
+    """Their name, or "your mother". Empty where that is hidden."""
+    if person.name:
+        return "" if to_withhold(scene.shard, person.name) else person.name
+    label = shown_label(scene.resources, scene.shard, person, scene.language)
+    return label and filled(wordings(scene, "checkins", "relative")[0], label=label)

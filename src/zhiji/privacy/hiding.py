@@ -6,13 +6,13 @@ from msgspec.structs import asdict, replace
 
 from zhiji.privacy.copies import drop_copies
 from zhiji.privacy.covers import longest_first, stretches_of, telling_words, to_withhold
-from zhiji.privacy.removal import remove, with_dependants
+from zhiji.privacy.removal import discard, remove, unmeet, with_dependants
 from zhiji.privacy.subject import names_in
 from zhiji.privacy.tombstones import bury, refuse
 from zhiji.recall.terms import content_words
 from zhiji.resources import Resources
 from zhiji.storage.fact_history import reinstate_predecessors
-from zhiji.storage.records import Preference, ReplyPreferences, StoredFact, StoredMessage, covered
+from zhiji.storage.records import Preference, Reminder, ReplyPreferences, StoredFact, StoredMessage, covered
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import rewrite
 from zhiji.text.attributes import RELATIONSHIP, attribute_of, words_for
@@ -66,6 +66,8 @@ def withdraw_message(resources: Resources, shard: Shard, message: StoredMessage)
         if any(said.message_id == message.id for said in fact.statements):
             take_back(resources, shard, fact, message.id)
     _take_back_preferences(shard, message.at)
+    unmeet(shard, [message])
+    discard(shard, (reminder for reminder in shard.table(Reminder) if reminder.message_id == message.id))
     said = with_dependants(shard, [shard.table(StoredMessage)[message.id]]).values()
     drop_copies(shard, [_cover(shard, one, {one.text}) for one in said if isinstance(one, StoredMessage)])
 

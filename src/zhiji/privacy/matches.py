@@ -15,7 +15,7 @@ from zhiji.recall.indexer import Indexer
 from zhiji.recall.trace_index import TraceIndex, best
 from zhiji.resources import Resources
 from zhiji.storage.fact_index import FactIndex
-from zhiji.storage.records import StoredFact, StoredMessage, StoredPerson, covered
+from zhiji.storage.records import Reminder, StoredFact, StoredMessage, StoredPerson, covered
 from zhiji.storage.shard import Record, Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.spelling import fold, language_of, sentences
@@ -51,9 +51,10 @@ def concerning(shard: Shard, subject: Subject) -> Iterator[tuple[Record, Fit]]:
 
 
 def said_in(shard: Shard, message_ids: set[str]) -> list[Record]:
-    """The messages, and the facts that rest on them alone."""
+    """The messages, the facts that rest on them alone, and the reminders that they asked for."""
+    reminders = [reminder for reminder in shard.table(Reminder) if reminder.message_id in message_ids]
     facts = [fact for fact in shard.table(StoredFact) if all(s.message_id in message_ids for s in fact.statements)]
-    return [*facts, *filter(None, map(shard.table(StoredMessage).get, message_ids))]
+    return [*facts, *reminders, *filter(None, map(shard.table(StoredMessage).get, message_ids))]
 
 
 def with_sources(shard: Shard, records: Iterable[Record]) -> Records:

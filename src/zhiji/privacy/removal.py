@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from zhiji.privacy.copies import drop_copies
+from zhiji.storage.fact_history import relabel
 from zhiji.storage.fact_index import FactIndex
 from zhiji.storage.records import StoredFact, StoredMessage, StoredPerson
 from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.storage.timeline import Timeline
-from zhiji.text.attributes import RELATIONSHIP
 
 Records = dict[Ref, Record]
 
@@ -43,20 +43,18 @@ def remove(shard: Shard, records: Iterable[Record], *, for_good: bool = True) ->
     records = list(records)
     discard(shard, records)
     for record in records:
-        if isinstance(record, StoredFact) and record.attribute == RELATIONSHIP:
-            _unrelate(shard, record)
+        if isinstance(record, StoredFact):
+            relabel(shard, record)
+    unmeet(shard, records)
     drop_copies(shard, records, erased={record.id for record in records} if for_good else set())
     if for_good:
         shard.scrub()
 
 
-def _unrelate(shard: Shard, fact: StoredFact) -> None:
-    """A person's label is a copy of the fact that gave it."""
-    person, index = shard.table(StoredPerson).get(fact.person_id), shard.view(FactIndex)
-    if person is None or person.relationship != fact.value:
-        return
-    left = [other.value for other in index.standing(person.id, RELATIONSHIP)]
-    if person.name or any(index.about(person.id)):
-        shard.update(person, relationship=next(iter(left), None), gender=person.gender if left else None)
-    else:
-        shard.delete(person)
+def unmeet(shard: Shard, gone: list[Record]) -> None:
+    """Someone of whom nothing is left goes with the message that first spoke of them, or with their only label."""
+    message_ids = {record.id for record in gone if isinstance(record, StoredMessage)}
+    for person in shard.table(StoredPerson):
+        is_unfounded = person.met_in in message_ids or not (person.name or person.relationship)
+        if is_unfounded and not any(shard.view(FactIndex).about(person.id)):
+            shard.delete(person)

@@ -11,6 +11,7 @@ from zhiji.errors import InvalidInputError
 from zhiji.reader.values import value_words
 from zhiji.recall.terms import terms_of
 from zhiji.resources import Resources
+from zhiji.storage.fact_index import names_of
 from zhiji.storage.records import StoredFact, StoredPerson
 from zhiji.storage.shard import Shard
 from zhiji.text.attributes import attribute_of, attributes, relationships, words_for
@@ -253,10 +254,11 @@ def _add_people(subject: Subject, shard: Shard, asked: set[str]) -> None:
     for person in people:
         kind, name = kinds.get(person.relationship or ""), fold(person.name or "")
         words = set(words_for(subject.resources, person.relationship))
-        called = {term for term in asked if term == name or (len(term) > 1 and term in name.split())}
+        names = names_of(shard, person)
+        called = {term for term in asked for one in names if term == one or (len(term) > 1 and term in one.split())}
         if called or asked & words or any(_is_title_and_name(term, words, name) for term in asked):
             subject.person_ids.add(person.id)
-            subject.names |= {name, *called, *name.split()[:1]} - {""}
+            subject.names |= {*names, *called, *name.split()[:1]} - {""}
             subject.kinds |= asked & words
             is_only_one = sum(other.relationship == person.relationship for other in people) == 1
             if kind and is_only_one and (kind.single or kind.importance > 3):

@@ -1,15 +1,16 @@
 """What a message asserts, before it is merged with what is already known."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 
-from zhiji.types import USABLE_CONFIDENCE
+from zhiji.types import USABLE_CONFIDENCE, PlanState
 
 # From here up, one reading is enough to replace or end what is well established.
 SURE = 0.9
 # The trained reader's confidence is a true chance, so what it reads is believed once it is more likely than not.
 LIKELY = 0.5
 DOUBTFUL = 0.45
+POSSIBLE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,14 @@ class Claim:
     change: bool = False  # the speaker marked it as a change or a correction: "we moved", 打错了
     on: date | None = None  # when an event happens, or a goal is due
     believed_from: float = USABLE_CONFIDENCE
+    clock: time | None = None
+    becomes: PlanState | None = None  # of a plan that has changed; an empty value then leaves it to the context
 
     @property
     def is_believed(self) -> bool:
         return self.confidence >= self.believed_from
+
+    @property
+    def only_names(self) -> bool:
+        """It says no more than that someone goes by this name."""
+        return self.attribute == "name" and self.about is not None

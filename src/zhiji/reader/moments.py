@@ -27,7 +27,7 @@ class Moment(StrEnum):
 
 SMALL_TALK = (Moment.GREETING, Moment.LULL, Moment.THANKS)
 _KINDS = {
-    Moment.TASK: ("task", "past", "remind"),
+    Moment.TASK: ("task", "past", "remind", "program"),
     Moment.GREETING: ("greet",),
     Moment.LULL: ("lull",),
     Moment.THANKS: ("thanks",),

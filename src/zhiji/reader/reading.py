@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from zhiji.models.encoder import Encoder, load_encoder
 from zhiji.reader.answers import read_answer
-from zhiji.reader.claims import LIKELY, SURE, Claim, Mention
+from zhiji.reader.claims import LIKELY, POSSIBLE, SURE, Claim, Mention
 from zhiji.reader.commands import Command, read_commands, subjects_in
 from zhiji.reader.fact_topics import OTHER, FactTopics
 from zhiji.reader.fusion import fuse
@@ -17,6 +17,7 @@ from zhiji.reader.network import Message, Network, Prediction, load_network
 from zhiji.reader.passage import Context, Passage, read_passages
 from zhiji.reader.preferences import Preferences, read_preferences
 from zhiji.reader.quotes import own_stretches
+from zhiji.reader.reminders import ReminderRequest, read_reminders
 from zhiji.reader.statements import Statements
 from zhiji.reader.values import value_words
 from zhiji.resources import Resources
@@ -48,6 +49,12 @@ class Reading:
     bans: list[str] = field(default_factory=list)  # what is never to be raised; "" is whatever has just been
     looks_back: bool = False  # it asks what they said, did or were told
     topic: str = OTHER
+    reminders: list[ReminderRequest] = field(default_factory=list)
+    is_follow_up: bool = False  # it names no subject, and leans on the turn before
+    wants_recap: bool = False  # of themselves, a stretch of time, or where the talk left off
+    wants_agenda: bool = False
+    is_personal: bool = False  # a task that knowing their life would help with
+    is_a_programs: bool = False  # software wrote it: a request for a title, say
 
 
 class Reader:
@@ -114,6 +121,12 @@ class Reader:
             (subjects_in(passage, prediction) or [""]) if is_ban else [],
             prediction.kinds["past"] >= _POSSIBLY_PAST,
             self.topics.of_message(passage),
+            read_reminders(resources, passage, context, prediction, own),
+            prediction.flags["follow_up"] >= LIKELY,
+            prediction.flags["recap"] >= LIKELY,
+            prediction.flags["agenda"] >= LIKELY,
+            prediction.flags["personal"] >= POSSIBLE,
+            prediction.kinds["program"] >= SURE,
         )
 
     def _predict(self, passage: Passage, context: Context) -> Prediction:
@@ -127,7 +140,7 @@ class Reader:
             return [replace(claim, quote=passage.text, confidence=SURE, holds=False) for claim in context.just_said]
         if context.last_reply and (answer := read_answer(resources, folded)) is not None:
             return self._agreed_to(passage, context, answer)
-        return Statements(resources, self.topics, passage, context, prediction.marks, own).claims()
+        return Statements(resources, self.topics, passage, context, prediction, own).claims()
 
     def _agreed_to(self, passage: Passage, context: Context, answer: bool) -> list[Claim]:
         """A yes to "Are you vegetarian?" says "I am vegetarian", unless there was another question beside it."""

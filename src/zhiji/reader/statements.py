@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
+from datetime import date, time
 from functools import cached_property
 from itertools import pairwise
 
-from zhiji.reader.claims import DOUBTFUL, LIKELY, SURE, Claim, Mention
+from zhiji.reader.claims import DOUBTFUL, LIKELY, POSSIBLE, SURE, Claim
 from zhiji.reader.fact_topics import FactTopics
-from zhiji.reader.network import EARLIER, Mark
+from zhiji.reader.network import EARLIER, Mark, Prediction
 from zhiji.reader.passage import Context, Passage
+from zhiji.reader.people import Mentions
 from zhiji.reader.quotes import clause_around, clauses, is_within, quote_around
+from zhiji.reader.reminders import gap
 from zhiji.reader.values import normalised, value_words
 from zhiji.resources import Resources
-from zhiji.text.attributes import RELATIONSHIP, attributes, relationship_named, relationships
-from zhiji.text.dates import find_dates
+from zhiji.text.attributes import PLANS, attributes
+from zhiji.text.dates import Preference, find_dates, read_clock, read_day
 from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import Span, fold, sentences
+from zhiji.types import PlanState
 
 _POSSIBLE_ALLERGY = 0.25  # It is kept, to be asked about.
-_POSSIBLE = 0.3
 _LONGEST_CORRECTION = 40
 _DATED = ("event", "goal", "contact")
 _ALLERGIC = ("allerg", "过敏")
 _PURSUITS = ("habit", "goal", "likes", "event", "state", "note")
-_CHILDREN = ("child", "daughter", "son")
+_LONGEST_CHANGE = 300
+_BECOMES = {"fix": PlanState.MOVED, "end": PlanState.CALLED_OFF, "done": PlanState.DONE}
 
 
 def _is_worth_keeping(mark: Mark) -> bool:
@@ -40,7 +43,7 @@ class Statements:
         topics: FactTopics,
         passage: Passage,
         context: Context,
-        marks: list[Mark],
+        prediction: Prediction,
         own: list[Span],
     ) -> None:
         self._resources, self._topics, self._passage, self._context, self._own = (
@@ -51,7 +54,8 @@ class Statements:
             own,
         )
         self._attributes, self._words = attributes(resources), value_words(resources)
-        self._marks = [mark for mark in marks if is_within(own, mark.start, mark.end)]
+        self._marks = [mark for mark in prediction.marks if is_within(own, mark.start, mark.end)]
+        self._flags, self._mentions = prediction.flags, Mentions(resources, passage, context, self._marks)
         self._today = context.at.astimezone(context.zone).date()
         values = [mark for mark in self._marks if mark.label in self._attributes and not mark.is_mention]
         self._values = self._with_plain_allergies(list(filter(_is_worth_keeping, self._with_replacements(values))))
@@ -59,8 +63,13 @@ class Statements:
     def claims(self) -> list[Claim]:
         """A later claim takes the place of an earlier one that it repeats or contradicts."""
         kept_claims: dict[object, Claim] = {}
-        for claim in (*(claim for mark in self._values for claim in self._stated(mark)), *self._relationships()):
-            has_one_value = self._attributes[claim.attribute].single and claim.holds
+        people = self._mentions.claims({mark.owner for mark in self._values})
+        for claim in (
+            *people,
+            *(claim for mark in self._values for claim in self._stated(mark)),
+            *self._changed_plan(),
+        ):
+            has_one_value = self._attributes[claim.attribute].single and claim.holds and not claim.only_names
             key = (claim.about, claim.attribute, claim.holds, None if has_one_value else fold(claim.value))
             if key not in kept_claims or claim.change or claim.confidence >= kept_claims[key].confidence:
                 kept_claims[key] = claim
@@ -104,16 +113,17 @@ class Statements:
     def _stated(self, mark: Mark) -> Iterator[Claim]:
         text, folded, span = self._passage.text, self._passage.folded, Span(mark.start, mark.end)
         is_own = mark.owner is None or (mark.label == "pets" and mark.owner == EARLIER)  # "He's a whippet"
-        about = None if is_own else self._person(mark.owner or EARLIER)
+        about = None if is_own else self._mentions.person(mark.owner or EARLIER)
         if about is None and not is_own:
             return
         clause = clause_around(self._clauses, span)
         value = normalised(self._resources, mark.label, text[slice(*span)], folded[slice(*clause)], self._today)
         if value is None:
             return
-        ended = (one for one in self._marks if one.stance == "end" and one.confidence >= _POSSIBLE)
+        ended = (one for one in self._marks if one.stance == "end" and one.confidence >= POSSIBLE)
         others = [Span(one.start, one.end) for one in (*self._values, *ended) if one.start != mark.start]
         quote = quote_around(folded, clause, span, others, self._words.joiners)
+        on, clock = self._time(mark)
         claim = Claim(
             mark.label,
             value,
@@ -122,14 +132,19 @@ class Statements:
             self._topics.topic_of(mark.label, self._passage, quote),
             about,
             change=mark.stance == "fix",
-            on=self._date(mark),
+            on=on,
             believed_from=LIKELY,
+            clock=clock,
         )
-        if mark.stance == "end":
+        if mark.label in PLANS and mark.stance in _BECOMES:
+            is_pointer = fold(value) in self._words.pointers
+            yield replace(claim, value="" if is_pointer else value, becomes=_BECOMES[mark.stance])
+            yield from (one for one in self._endings(claim) if mark.stance == "end" and one.attribute not in PLANS)
+        elif mark.stance == "end":
             yield from self._endings(claim)
         elif fold(value) not in self._words.pointers:
             yield from self._superseded(claim, mark.stance)
-            yield replace(claim, attribute="event") if mark.stance == "done" and mark.label == "goal" else claim
+            yield claim
 
     def _endings(self, claim: Claim) -> Iterator[Claim]:
         """Nothing here knows whether "I gave up Italian" ends a habit, a goal or a note."""
@@ -149,10 +164,8 @@ class Statements:
             yield from (replace(claim, attribute=name, holds=False) for name in names)
 
     def _superseded(self, claim: Claim, stance: str | None) -> Iterator[Claim]:
-        """What a moved or finished plan, or a bare correction of the message before, takes the place of."""
-        if claim.attribute in ("event", "goal") and stance in ("fix", "done"):
-            yield from (replace(claim, attribute=name, holds=False, on=None) for name in ("event", "goal"))
-        elif stance == "fix" and len(self._passage.text) <= _LONGEST_CORRECTION and len(self._values) == 1:
+        """What a bare correction of the message before takes the place of."""
+        if stance == "fix" and len(self._passage.text) <= _LONGEST_CORRECTION and len(self._values) == 1:
             slips = [
                 one for one in self._context.just_said if (one.attribute, one.about) == (claim.attribute, claim.about)
             ]
@@ -160,93 +173,30 @@ class Statements:
             if len(slips) == 1 and claim.attribute != "medication" and not self._attributes[claim.attribute].single:
                 yield replace(claim, value=slips[0].value, holds=False)
 
-    def _date(self, mark: Mark) -> date | None:
-        """The nearest time that was marked, or else one in the same clause."""
-        if mark.label not in _DATED:
-            return None
-        times = sorted((one for one in self._marks if one.label == "when"), key=lambda one: abs(one.start - mark.start))
-        spans = [*((one.start, one.end) for one in times[:1]), clause_around(self._clauses, Span(mark.start, mark.end))]
-        is_past = mark.stance == "done" or mark.label == "contact"
-        for start, end in spans:
-            folded = self._passage.folded[start:end]
-            if found := find_dates(self._resources, folded, self._today, prefer="past" if is_past else "future"):
-                return found[0].last if mark.label == "goal" else found[0].first
-        return None
-
-    def _mentions(self, number: int) -> list[Mark]:
-        """A name that is doubtful here counts if the message is sure of it elsewhere."""
-        mentions, folded = [mark for mark in self._marks if mark.is_mention], self._passage.folded
-        possible = {folded[mark.start : mark.end] for mark in mentions if mark.confidence >= _POSSIBLE}
-        return [mark for mark in mentions if mark.owner == number and folded[mark.start : mark.end] in possible]
-
-    def _person(self, number: int) -> Mention | None:
-        """None when it is unclear who is meant, since a fact on the wrong person is worse than none."""
-        said = {
-            "name" if mark.label == "name" else "pronoun" if mark.label == "pronoun" else RELATIONSHIP: mark
-            for mark in sorted(self._mentions(number) if number != EARLIER else (), key=lambda mark: mark.confidence)
-        }
-        words = {kind: self._passage.text[mark.start : mark.end] for kind, mark in said.items()}
-        name, relationship = words.get("name"), None
-        if RELATIONSHIP in said:
-            label = said[RELATIONSHIP].label
-            listed = relationship_named(self._resources, words[RELATIONSHIP])
-            if label != "relative":
-                relationship = listed or label
-            elif not listed:  # With a listed word, it is someone else's: "Tom's sister".
-                relationship = fold(words[RELATIONSHIP])
-            elif not name:
-                return None
-        if name and fold(name) in self._context.pet_names:
-            return None
-        if name and (titled := relationship_named(self._resources, name)):  # "Mum" is no name.
-            name, relationship = None, relationship or titled
-        if name or relationship:
-            return Mention(relationship, name)
-        return self._earlier(words.get("pronoun", ""), said["pronoun"].start if said else 0)
-
-    def _earlier(self, pronoun: str, position: int) -> Mention | None:
-        """The one person who fits, of those named before it in this message, or else of those at hand."""
-        gender, kinds = self._words.pronouns.get(fold(pronoun).partition("'")[0]), relationships(self._resources)
-        named = (mark for mark in self._marks if mark.is_mention and mark.label != "pronoun" and mark.end <= position)
-        numbers = dict.fromkeys(mark.owner or EARLIER for mark in named if mark.confidence >= LIKELY)
-        for people in (filter(None, map(self._person, numbers)), self._context.people_at_hand):
-            fitting = [
-                person
-                for person in people
-                if not gender or not (kind := kinds.get(person.relationship or "")) or kind.gender in (None, gender)
-            ]
-            if fitting:
-                return fitting[0] if len(fitting) == 1 else None
-        return None
-
-    def _relationships(self) -> Iterator[Claim]:
-        for number in dict.fromkeys(mark.owner for mark in self._marks if mark.is_mention and mark.owner):
-            mentions = [mark for mark in self._mentions(number) if mark.label != "pronoun"]
-            person = self._person(number) if mentions else None
-            if person is None or person.relationship is None:
-                continue
-            surest = max(mentions, key=lambda mark: (mark.label != "name", mark.confidence))
-            quote = self._passage.text[min(mark.start for mark in mentions) : max(mark.end for mark in mentions)]
-            if len(quote) > _LONGEST_CORRECTION:
-                quote = self._passage.text[surest.start : surest.end]
-            claim = Claim(
-                RELATIONSHIP,
-                person.relationship,
-                quote,
-                round(surest.confidence, 3),
-                "relationships",
-                person,
-                believed_from=LIKELY,
+    def _changed_plan(self) -> Iterator[Claim]:
+        """Where the message as a whole changes a plan, but no words were marked as standing for it."""
+        stance = max(_BECOMES, key=lambda stance: self._flags[f"plan_{stance}"])
+        chance, text = self._flags[f"plan_{stance}"], self._passage.text
+        is_marked = any(mark.label in PLANS and mark.stance in _BECOMES for mark in self._values)
+        if chance >= LIKELY and not is_marked and len(text) <= _LONGEST_CHANGE and self._own == [Span(0, len(text))]:
+            on, clock = self._time(Mark(0, len(text), "event", stance, None, False, chance))
+            yield Claim(
+                "event", "", text, round(chance, 3), on=on, believed_from=LIKELY, clock=clock, becomes=_BECOMES[stance]
             )
-            is_denied = surest.stance == "end"
-            if claim.is_believed and not is_denied:
-                yield claim
-            if claim.is_believed and person.relationship in _CHILDREN[: 1 if is_denied else None]:
-                yield Claim(
-                    "has_children",
-                    "no" if is_denied else "yes",
-                    quote,
-                    claim.confidence,
-                    "family",
-                    believed_from=LIKELY,
-                )
+
+    def _time(self, mark: Mark) -> tuple[date | None, time | None]:
+        """The nearest time that was marked, unless it is a reminder's, or else one in the same clause."""
+        if mark.label not in _DATED:
+            return None, None
+        dated = [mark, *(one for one in self._marks if one.label in (*_DATED, "reminder") and one.confidence >= LIKELY)]
+        times = sorted((one for one in self._marks if one.label == "when"), key=lambda one: gap(one, mark))
+        mine = [one for one in times if gap(one, mark) <= min(gap(one, other) for other in dated)]
+        marked = " ".join(self._passage.folded[one.start : one.end] for one in mine)
+        clause = self._passage.folded[slice(*clause_around(self._clauses, Span(mark.start, mark.end)))]
+        prefer: Preference = "past" if mark.stance == "done" or mark.label == "contact" else "future"
+        days = [read_day(self._resources, marked, self._today, prefer)] if marked else []
+        days += find_dates(self._resources, clause, self._today, prefer=prefer)
+        day = next(filter(None, days[::-1] if mark.stance == "fix" and not marked else days), None)
+        clock = read_clock(self._resources, marked) if marked and mark.label == "event" else None
+        on = (day.last if mark.label == "goal" else day.first) if day else None
+        return on, clock.times[0] if clock and clock.is_exact else None

@@ -67,7 +67,7 @@ def normalised(resources: Resources, attribute: str, typed: str, clause: str, to
         return read_birthday(resources, folded, today) and read_birthday(resources, clause, today)
     if attribute == "timezone":
         return _zone(words, folded)
-    is_fragment = (attribute in ("event", "goal") and len(typed) < 2) or (
+    is_fragment = (attribute in ("event", "goal") and len(typed) < 2 and folded not in words.pointers) or (
         attribute == "medication" and _DOSE.fullmatch(folded)
     )
     return None if is_fragment else typed

@@ -62,6 +62,15 @@ def terms_of(resources: Resources, folded: str, offset: int = 0) -> list[Term]:
     return terms
 
 
+def share_said(resources: Resources, wanted: str, folded: str) -> float:
+    """How much of a few words a text holds. A Chinese character counts as half a word, and only as one of a pair."""
+    terms, held = terms_of(resources, wanted), {term[0] for term in terms_of(resources, folded)}
+    weights = {start: 0.5 if _IS_UNSPACED(wanted, start) else 1 for _, start, _ in terms}
+    telling = [term for term in terms if term[2] - term[1] > 1] or terms
+    found = {at for hashed, start, end in telling if hashed in held for at in range(start, end)}
+    return sum(weight for at, weight in weights.items() if at in found) / sum(weights.values()) if weights else 0
+
+
 def content_words(resources: Resources, folded: str) -> list[str]:
     """The words that mean something alone: no stop word, number or single letter."""
     import rjieba

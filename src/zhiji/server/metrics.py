@@ -32,7 +32,7 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
 def health(z: Z) -> Response | dict[str, str]:
     """200 while the store can be read and written."""
     try:
-        z.due(at=datetime.fromtimestamp(0, UTC))
+        z.due(at=datetime.fromtimestamp(0, UTC), delivering=False)
     except StoreError:
         return error_response(503, "memory_unavailable", "The store cannot be read. Run `zhiji doctor`.")
     if not z.is_writable():

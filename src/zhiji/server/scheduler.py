@@ -33,7 +33,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 async def _run(z: Zhiji, courier: Courier, stopping: asyncio.Event) -> None:
     while not stopping.is_set():
-        due = await _attempt(z.due) or []
+        due = await _attempt(partial(z.due, delivering=False)) or []
         while due and not stopping.is_set():
             batch, due = due[:_AT_ONCE], due[_AT_ONCE:]
             await asyncio.gather(*(_attempt(partial(courier.send, user_id)) for user_id in batch))

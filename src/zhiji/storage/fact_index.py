@@ -1,6 +1,6 @@
 """Facts by subject, attribute and value, and what follows from them directly."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, tzinfo
 from zlib import crc32
 
@@ -9,7 +9,8 @@ from zhiji.settings import Settings
 from zhiji.storage.records import Controls, StoredFact, StoredMessage, StoredPerson
 from zhiji.storage.shard import Record, Shard
 from zhiji.storage.timeline import Timeline
-from zhiji.text.attributes import attribute_of
+from zhiji.text.attributes import NAMES, attribute_of
+from zhiji.text.spelling import fold
 from zhiji.text.zones import is_misdated, parse_zone
 from zhiji.types import USER, Fact, Status
 
@@ -59,10 +60,16 @@ class FactIndex:
             if subject == person_id:
                 yield from list(group.values())
 
+    def of_anyone(self, attributes: Collection[str]) -> list[StoredFact]:
+        """Ended ones too."""
+        groups = (group for (_, attribute), group in self._by_attribute.items() if attribute in attributes)
+        return [fact for group in groups for fact in group.values()]
+
     def value(self, person_id: str | None, attribute: str) -> str | None:
         """The believed value of an attribute that has one at a time."""
         sure = (fact for fact in self.standing(person_id, attribute) if fact.is_believed)
-        return next((fact.value for fact in sure), None)
+        latest = max(sure, key=lambda fact: fact.said.at, default=None)
+        return latest.value if latest else None
 
     def _groups(self, fact: StoredFact) -> list[dict[str, StoredFact]]:
         return [
@@ -76,6 +83,12 @@ class FactIndex:
 def _digest(fact: StoredFact) -> int:
     is_believed = fact.ended_at is None and fact.is_believed
     return crc32(f"{fact.id} {fact.key}".encode()) if is_believed else 0
+
+
+def names_of(shard: Shard, person: StoredPerson) -> list[str]:
+    """Folded."""
+    others = (fact.value for name in NAMES for fact in shard.view(FactIndex).standing(person.id, name))
+    return [fold(name) for name in (person.name, *others) if name]
 
 
 def zone_name(shard: Shard, settings: Settings) -> str | None:
@@ -101,12 +114,16 @@ def last_active(shard: Shard) -> datetime:
     return max(so_far or [*times, *(message.at for message in messages[-1:])], default=now)
 
 
+def subject_of(shard: Shard, fact: StoredFact) -> str:
+    person = shard.table(StoredPerson).get(fact.person_id)
+    return (person.name or person.relationship or person.id) if person else USER
+
+
 def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
     attribute = attribute_of(resources, fact.attribute)
-    person = shard.table(StoredPerson).get(fact.person_id)
     return Fact(
         id=fact.id,
-        subject=(person.name or person.relationship or person.id) if person else USER,
+        subject=subject_of(shard, fact),
         attribute=fact.attribute,
         value=fact.value,
         quote=fact.said.quote,

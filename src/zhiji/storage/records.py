@@ -22,6 +22,7 @@ from zhiji.types import (
     FreshItem,
     Message,
     Mood,
+    PlanState,
     Role,
     Source,
 )
@@ -202,6 +203,10 @@ class StoredFact(Record, frozen=True, kw_only=True):
     topic: str = "other"
     mood: Emotion = Emotion.NEUTRAL
     on: date | None = None
+    clock: time | None = None  # the hour of an event, by their own clock
+    plan_id: str | None = None  # of an event or goal that has changed: the id of its first fact
+    moved_from: date | None = None
+    is_done: bool = False  # they have said that it happened
     private: bool = False
     giveaways: tuple[str, ...] = ()  # while it is private: the words that name the same thing in other messages
     withheld: tuple[str, ...] = ()  # stretches of its value and quotes that tell of a removed fact
@@ -286,13 +291,39 @@ class StoredPerson(Record, frozen=True, kw_only=True):
     KIND: ClassVar[str] = "people"
 
     name: str | None = None
-    relationship: str | None = None
+    relationship: str | None = None  # follows their fact of that attribute; see `relabel`
     gender: str | None = None
     importance: int = 3
     since: datetime  # when they last took on this relationship
+    met_in: str | None = None  # the message that first spoke of them; None for someone added by hand
+    apart_from: tuple[str, ...] = ()  # the people whom they were split from
 
     def words(self) -> Iterable[str]:
         return filter(None, (self.name, self.relationship))
+
+
+class Reminder(Record, frozen=True, kw_only=True):
+    """With no `due`, it waits for them to say when."""
+
+    KIND: ClassVar[str] = "reminders"
+
+    text: str
+    said_at: datetime
+    due: datetime | None = None
+    wall: tuple[date, time] | None = None  # `due` by their own clock, which wins once their time zone is known
+    repeats: str | None = None
+    state: PlanState = PlanState.UPCOMING
+    moved_from: date | None = None
+    message_id: str | None = None  # the one that asked for it
+    changed_in: str | None = None  # the latest message that set, moved or cancelled it
+    raised_in: str | None = None  # the latest message whose brief delivered it
+
+    def words(self) -> Iterable[str]:
+        return (self.text,)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state in (PlanState.UPCOMING, PlanState.MOVED)
 
 
 # Privacy
@@ -331,6 +362,7 @@ class Controls(Record, frozen=True, kw_only=True):
     crisis_at: datetime | None = None
     doubt_at: datetime | None = None  # of a sign of crisis that was too uncertain to count alone
     tool_used_at: datetime | None = None
+    polled_at: datetime | None = None  # roughly when a host last asked for their check-ins
 
     def is_learning(self, settings: Settings) -> bool:
         return not self.paused and (not settings.require_consent if self.consent is None else self.consent)
@@ -371,6 +403,7 @@ class Purpose(StrEnum):
     STEP = "step"  # its key names a step of onboarding
     CONFIRM = "confirm"  # the id of a fact
     FOLLOW_UP = "follow_up"  # the id of a fact
+    SAME = "same"  # the ids of two people who may be one
     TOPIC = "topic"  # the key of an interest
     CARE = "care"  # the name of a check-in topic
 
@@ -419,6 +452,7 @@ class Rapport(Record, frozen=True, kw_only=True):
     asked_at: datetime | None = None  # when any opening was last asked
 
 
+REMINDER_TOPIC = "reminder"
 MOST_A_DAY = 3
 AFTER_A_REBUFF = timedelta(hours=4)
 

@@ -8,6 +8,10 @@ from zhiji.text.spelling import fold
 from zhiji.types import Kind
 
 RELATIONSHIP = "relationship"  # the attribute
+NAMES = ("name", "nickname")
+PLANS = ("event", "goal")
+GROWTH = ("height", "weight")
+CHILDREN = ("child", "daughter", "son")  # relationships
 CLOSE_FAMILY = 5
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
-from zhiji.checkins.agenda import close_past_events
+from zhiji.checkins.follow_ups import close_past_events
 from zhiji.facts.intake import context_of
 from zhiji.facts.owners import known_names
 from zhiji.interests.mentions import notice_interests

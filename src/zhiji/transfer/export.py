@@ -1,7 +1,7 @@
 """A person as JSON-ready data, and back. The file may have been edited, so every value is checked."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 import msgspec
@@ -11,9 +11,9 @@ from zhiji.reader.preferences import parse_preference
 from zhiji.resources import Resources
 from zhiji.storage.cipher import Key
 from zhiji.storage.items import unpacked
-from zhiji.storage.records import Controls, Pace, ReplyPreferences, StoredFact, StoredItem, StoredMessage
+from zhiji.storage.records import Controls, Pace, Reminder, ReplyPreferences, StoredFact, StoredItem, StoredMessage
 from zhiji.storage.shard import Record, Salt, Shard
-from zhiji.text.dates import next_birthday
+from zhiji.text.dates import REPEAT, next_birthday
 from zhiji.text.inputs import YEARS
 from zhiji.text.zones import parse_zone
 
@@ -109,6 +109,11 @@ def _is_sound(resources: Resources, record: Record) -> bool:
             return bool(record.sent or not record.unanswered) and not (
                 record.quiet_from.tzinfo or record.quiet_until.tzinfo
             )
+        case Reminder():
+            is_near = (
+                not (record.wall and record.due) or abs(datetime.combine(*record.wall, UTC) - record.due).days == 0
+            )
+            return bool(record.text and is_near and (not record.repeats or REPEAT.fullmatch(record.repeats)))
         case StoredItem():
             return isinstance(unpacked(record.value), dict)
         case Controls() if record.question:

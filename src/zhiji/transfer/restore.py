@@ -24,6 +24,7 @@ from zhiji.storage.records import (
     IndexedWith,
     Pace,
     Raised,
+    Reminder,
     RunningImport,
     Sent,
     Stance,
@@ -63,7 +64,7 @@ def restore(account: Account, indexer: Indexer, export: Mapping[str, Any], progr
         for message in shard.table(StoredMessage):
             if message.trace is None:
                 shard.put(Unread(id=message.id))
-        if shard.due is None and is_wanted(shard, account.settings):
+        if len(shard.table(Reminder)) or (shard.due is None and is_wanted(shard, account.settings)):
             shard.due = 0  # The scheduler works out the real time when it next looks.
         added = max(0, _size(shard) - before)
     indexer.catch_up(account.user_id, progress)

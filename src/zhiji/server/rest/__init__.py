@@ -10,6 +10,7 @@ from zhiji.server.rest import (
     labels,
     memory,
     people,
+    plans,
     ratings,
     uploads,
 )
@@ -20,6 +21,7 @@ ROUTERS = [
         conversation,
         memory,
         people,
+        plans,
         history,
         controls,
         checkins,

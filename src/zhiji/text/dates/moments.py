@@ -44,7 +44,13 @@ def read_when(resources: Resources, folded: str, now: datetime) -> When:
     is_relative = later.first - day.first == _DAY
     if is_relative and day.first == today + _DAY and now.hour < _END_OF_THE_NIGHT:
         return When(today, clock, delay, repeat)  # Before they have slept, "tomorrow" is the day that has begun.
-    return When(max(day.first, today), clock, delay, repeat, None if is_relative else later.first)
+    return When(
+        today if day.first < today <= day.last else day.first,
+        clock,
+        delay,
+        repeat,
+        None if is_relative else later.first,
+    )
 
 
 def first_moment(when: When, now: datetime) -> datetime | None:
@@ -57,7 +63,7 @@ def first_moment(when: When, now: datetime) -> datetime | None:
         return next_moment(when.repeat, now.replace(second=0, microsecond=0), now)
     clock = when.clock or _USUAL
     days = filter(None, (when.day, when.next_day)) if when.day else (now.date(), now.date() + _DAY)
-    times = clock.times[:1] if when.repeat else clock.times
+    times = clock.times[:1] if when.repeat or when.next_day else clock.times
     moments = [datetime.combine(day + _DAY * clock.is_next_day, one, now.tzinfo) for day in days for one in times]
     if when.repeat and (";BY" in when.repeat or when.day):
         return next_moment(when.repeat, moments[0], now)
@@ -66,5 +72,6 @@ def first_moment(when: When, now: datetime) -> datetime | None:
 
 def next_moment(repeat: str, start: datetime, after: datetime) -> datetime:
     """By the clock of `start`, so that nine stays nine when the clocks change."""
-    moment: datetime = rrulestr(repeat, dtstart=start).after(after)
+    moment = rrulestr(repeat, dtstart=start).after(after)
+    assert moment  # No rule that fits `REPEAT` has an end.
     return moment
