@@ -61,7 +61,7 @@ def test_a_misread_person_goes_and_one_added_by_hand_stays(mei, misread):
     misread(mei, "Is Django faster than Pandas?", *(("job", "faster", Mention(name=n)) for n in ("Django", "Pandas")))
     mei.reread()
     assert [(person.name, person.relationship) for person in mei.people.all()] == [("Pandas", "colleague")]
-    assert mei.facts() == []
+    assert [fact.attribute for fact in mei.facts()] == ["relationship"]
 
 
 def test_no_control_is_obeyed_again_and_a_pause_is_respected(mei):

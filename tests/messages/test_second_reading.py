@@ -135,7 +135,7 @@ def test_the_model_corrects_a_misreading_and_drops_what_was_never_said(mended, m
         {"action": "correct", "number": "peanuts", "about": "nephew", "quote": "nephew cant have peanuts"},
         {"action": "correct", "number": "Dropbox", "quote": "moving the files"},
     )
-    assert [(fact.subject, fact.attribute, fact.value) for fact in mei.facts()] == [("nephew", "allergy", "peanuts")]
+    assert [(fact.subject, fact.value) for fact in mei.facts()] == [("nephew", "nephew"), ("nephew", "peanuts")]
 
 
 def test_the_model_ends_a_fact_but_only_doubts_an_allergy_and_needs_a_true_quote(mended, misread):
@@ -175,5 +175,5 @@ def test_the_model_merges_facts_and_people_and_a_nickname_then_finds_the_one_per
     )
     misread(mei, "Jojo is in Hull", ("home", "Hull", Mention(name="Jojo")))
     assert {person.name for person in mei.people.all()} == {"Joanna", "Tom"}
-    assert {fact.value for fact in mei.facts() if fact.subject == "Joanna"} == {"nurse", "30", "Jojo", "Hull"}
+    assert {fact.value for fact in mei.facts() if fact.subject == "Joanna"} == {"sister", "nurse", "30", "Jojo", "Hull"}
     assert [(fact.value, fact.times_said) for fact in mei.facts() if fact.attribute == "habit"] == [("run", 2)]

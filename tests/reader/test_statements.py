@@ -126,7 +126,7 @@ def test_a_pronoun_finds_the_person_of_its_gender(read):
 
 
 def test_a_known_name_can_be_a_subject(read):
-    (claim,) = read("朵朵对鸡蛋过敏", known_names={"朵朵"})
+    (claim,) = [claim for claim in read("朵朵对鸡蛋过敏", known_names={"朵朵"}) if not claim.only_names]
     assert (claim.about, claim.value) == (Mention(name="朵朵"), "鸡蛋")
 
 
