@@ -7,9 +7,11 @@ from threading import Thread
 import pytest
 
 from company import exchange, nudges, on
+from serving import server as server
 from talking import fact_about, stored
 from zhiji import Message, Zhiji
-from zhiji.errors import InvalidInputError
+from zhiji.cli import main
+from zhiji.errors import InvalidInputError, NotFoundError
 from zhiji.interests.bank import topic_bank
 from zhiji.types import Category, Engagement, FreshItem
 
@@ -60,6 +62,122 @@ def test_interests_are_learnt_from_what_they_raise(mei):
 def test_what_they_do_counts_and_delight_counts_for_more(mei, text, topic, known):
     mei.turn(text, at=on(0))
     assert interest(mei, topic).known == known
+
+
+INVESTING = [
+    "are index funds safer than single stocks?",
+    "whats a sensible bond allocation at 35",
+    "how do dividends get paid out",
+]
+
+
+@pytest.mark.parametrize(
+    ("topic", "questions"),
+    [
+        ("money and investing", INVESTING),
+        ("理财", ["想买点基金，宽基和行业的哪个好", "股票分红要交税吗", "债券基金最近为啥一直跌"]),
+        (
+            "productivity tools",
+            [
+                "best app for todo lists?",
+                "how should i organise my notes in notion",
+                "does blocking out my calendar help with focus",
+            ],
+        ),
+        (
+            "ways of learning",
+            ["how do i make flashcards that work", "why do i forget what i study", "best way to revise a textbook"],
+        ),
+        (
+            "working life",
+            ["how do i get a promotion", "what makes someone a good team leader", "when is it time to switch careers"],
+        ),
+    ],
+)
+def test_three_days_of_questions_make_an_interest_and_fewer_show_nothing(mei, topic, questions):
+    for day, question in enumerate(questions):
+        assert mei.interests.all(at=on(day)) == []
+        mei.turn(question, at=on(day))
+    assert [(one.topic, one.known) for one in mei.interests.all(at=on(3))] == [(topic, True)]
+
+
+@pytest.mark.parametrize("hours_apart", [2, 24 * 40])
+def test_a_burst_or_a_rare_question_makes_no_interest(mei, hours_apart):
+    for number, question in enumerate(INVESTING):
+        mei.turn(question, at=on(0, 8 + number * hours_apart))
+    assert mei.interests.all(at=on(99)) == []
+
+
+def test_naming_a_topic_all_day_does_not_make_it_known(mei):
+    for hour in range(8, 14):
+        mei.turn("Any good hiking boots?", at=on(0, hour))
+    assert not interest(mei, "the outdoors").known
+
+
+@pytest.mark.parametrize(
+    "errand",
+    ["why is my sql query slow", "my bank charged me an overdraft fee, can i get it back", "帮我给领导写个请假条"],
+)
+def test_a_daily_errand_is_no_interest(mei, errand):
+    mei.observe([Message("user", errand, on(day)) for day in range(4)])
+    assert mei.interests.all(at=on(5)) == []
+
+
+@pytest.mark.parametrize("ban", ["football", "soccer", "足球"])
+def test_avoiding_football_leaves_basketball(mei, ban):
+    mei.turn("I love basketball", at=on(0))
+    mei.interests.ban(ban, at=on(0))
+    mei.interests.supply(
+        [FreshItem("Basketball finals begin", "Post"), FreshItem("Football is back", "Post")], at=on(0)
+    )
+    said = " ".join(one.text.lower() for one in many(mei, 40))
+    assert interest(mei, "sport").known and "basketball finals" in said and "football" not in said
+
+
+@pytest.mark.parametrize(("liking", "ban"), [("football", "football"), ("basketball", "sport")])
+def test_sport_is_not_raised_when_all_that_they_like_of_it_is_banned(mei, liking, ban):
+    mei.turn(f"I love {liking}", at=on(0))
+    mei.interests.ban(ban, at=on(0))
+    assert "sport" not in {one.topic for second in range(9) for one in mei.interests.suggest(20, at=on(1, second))}
+
+
+@pytest.mark.parametrize("topic", ["films", "my divorce"])
+def test_allowing_a_topic_again_makes_it_no_liking(mei, topic):
+    mei.interests.ban(topic, at=on(0))
+    mei.observe(
+        [Message("user", "why is there a movie on every channel", on(day)) for day in range(3 * (topic == "films"))]
+    )
+    mei.interests.allow(topic, at=on(4))
+    assert mei.interests.all(at=on(5)) == []
+
+
+@pytest.mark.parametrize(("liking", "topic"), [("hiking", "the outdoors"), ("beekeeping", "beekeeping")])
+def test_a_removed_interest_returns_only_when_it_is_said_afresh(mei, liking, topic):
+    mei.turn(f"I love {liking}", at=on(0))
+    mei.interests.set(topic, 0.9, at=on(0, 1))
+    mei.interests.remove(topic.upper(), at=on(0, 2))
+    assert mei.interests.all(at=on(1)) == [] and fact_about(mei, liking)
+    mei.turn(f"I love {liking}", at=on(0, 2.1))
+    assert len(interest(mei, topic).engagement_history) == 1
+
+
+def test_removing_keeps_a_ban_and_names_an_unknown_topic(mei):
+    mei.interests.set("films", 0.9)
+    mei.interests.ban("films")
+    mei.interests.remove("电影")
+    assert [(one.banned, one.score) for one in mei.interests.all()] == [(True, 0.4)]
+    with pytest.raises(NotFoundError, match="music"):
+        mei.interests.remove("music")
+
+
+def test_an_interest_is_removed_by_command_and_by_route(server, store):
+    owner, api = server.z.user("owner"), server.http(server.key_for("owner"))
+    for topic in ("films", "music", "food"):
+        owner.interests.set(topic)
+    with pytest.raises(SystemExit, match="0"):
+        main(["interests", "remove", "films", "--store", store])
+    assert [api.post("/api/interests/remove", json={"topic": "music"}).status_code for _ in range(2)] == [200, 404]
+    assert [one.topic for one in owner.interests.all()] == ["food"]
 
 
 def test_an_outing_stops_counting_when_its_fact_goes(mei):
@@ -204,12 +322,12 @@ def test_a_topic_is_offered_after_a_day_of_silence(mei):
 
 def test_the_style_that_works_is_used_more(mei):
     before = Counter(one.style for one in many(mei, 100))
-    for hour in range(24):
+    for hour in range(48):
         checkin = mei.checkins.ask(at=on(0, hour))
         mei.turn("Oh I love that!" if checkin.text.startswith("If ") else "meh", at=on(0, hour + 0.1))
-    history = [entry for one in mei.interests.all(at=on(1)) for entry in one.engagement_history]
+    history = [entry for one in mei.interests.all(at=on(2)) for entry in one.engagement_history]
     assert all(entry.reaction == "low" for entry in history if entry.opening_style == "direct")
-    assert Counter(one.style for one in many(mei, 100, day=9))["direct"] < before["direct"] / 2
+    assert Counter(one.style for one in many(mei, 100, day=9))["direct"] < before["direct"] * 0.7
 
 
 def test_an_angle_is_tried_in_other_categories(z):

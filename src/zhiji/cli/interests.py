@@ -55,7 +55,16 @@ def rest(topic: Topic, user: UserId = OWNER, store: Store = None, as_json: Json 
 def allow(topic: Topic, user: UserId = OWNER, store: Store = None, as_json: Json = False) -> None:
     """Lift a ban or a rest."""
     with open_user(store, user) as person:
-        _report_interest(person.interests.allow(topic), as_json)
+        allowed = person.interests.allow(topic)
+    report(allowed, f"{allowed.topic} may be raised again.", as_json)
+
+
+@interests.command()
+def remove(topic: Topic, user: UserId = OWNER, store: Store = None, as_json: Json = False) -> None:
+    """Drop an interest. A ban or a rest stays."""
+    with open_user(store, user) as person:
+        person.interests.remove(topic)
+    report({"removed": topic}, f"Removed {topic}.", as_json)
 
 
 def _report_interest(interest: Interest, as_json: bool) -> None:

@@ -6,16 +6,16 @@ from datetime import date, datetime
 
 import msgspec
 
-from zhiji.errors import InvalidInputError, TooLargeError
+from zhiji.errors import InvalidInputError, NotFoundError, TooLargeError
 from zhiji.interests.bank import topic_bank
 from zhiji.interests.feeds import MOST_ITEMS, refresh_feeds, supply
-from zhiji.interests.scores import EXPLORATION, REST, USER_INITIATED, public_interest, stance_on, tastes
+from zhiji.interests.scores import EXPLORATION, REST, USER_INITIATED, public_interest, remove_taste, stance_on, tastes
 from zhiji.interests.suggestions import Suggester
 from zhiji.messages.scene import scene_of
 from zhiji.privacy.copies import drop_briefs
 from zhiji.storage.account import Account
 from zhiji.text.inputs import checked_time, clean_field
-from zhiji.text.spelling import excerpt
+from zhiji.text.spelling import excerpt, fold
 from zhiji.types import Engagement, FreshItem, Interest, Suggestion
 
 _MOST_SUGGESTIONS = 20
@@ -32,7 +32,7 @@ class Interests:
         """The topics that have come up or been set, best first. Banned and resting ones are among them."""
         with self._account.read() as shard:
             scene = scene_of(self._account, shard, checked_time(at))
-            met = [taste for taste in tastes(scene).values() if taste.touches or taste.stance]
+            met = [taste for taste in tastes(scene).values() if taste.is_met]
             return sorted((public_interest(scene, taste) for taste in met), key=lambda one: (one.banned, -one.score))
 
     def set(
@@ -71,9 +71,22 @@ class Interests:
         return self._change(topic, at, {"retry_after": until or (at + REST).date()})
 
     def allow(self, topic: str, *, at: datetime | None = None) -> Interest:
-        """Lifts a ban or a rest."""
+        """Lifts a ban or a rest. That alone makes it no interest."""
         at = checked_time(at)
         return self._change(topic, at, {"banned": False, "retry_after": None, "allowed_at": at})
+
+    def remove(self, topic: str, *, at: datetime | None = None) -> None:
+        """Drops an interest, which only what they say afterwards can bring back. Facts, a ban and a rest stay."""
+        topic = self._account.storable(topic, "topic")
+        key = topic_bank(self._account.resources).named(topic)
+        with self._account.write() as shard:
+            scene = scene_of(self._account, shard, checked_time(at))
+            named = [one for one in tastes(scene).values() if one.key == key or fold(one.name) == fold(topic)]
+            if not any(taste.is_met for taste in named):
+                raise NotFoundError(f"{topic!r} is not among their interests. Give it as the list of them does.")
+            for taste in named:
+                remove_taste(scene, taste)
+            drop_briefs(shard)
 
     def suggest(self, count: int = 1, *, at: datetime | None = None) -> list[Suggestion]:
         """Openers on different topics. Stores nothing; `checkins.ask()` also says one and learns from the answer."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from zhiji.interests.bank import Bank, topic_bank
+from zhiji.interests.bank import Bank, Scope, topic_bank
+from zhiji.interests.questions import kept_asking
+from zhiji.interests.scores import bans_in, stance_on, was_removed
 from zhiji.mood.feelings import feeling_strength, is_low, is_upset
-from zhiji.reader.moments import SCANNED_CHARACTERS, says
+from zhiji.reader.moments import SCANNED_CHARACTERS, Moment, says
+from zhiji.reader.quotes import own_stretches
 from zhiji.reader.reading import Reading
 from zhiji.resources import Resources
 from zhiji.storage.records import Reaction, StoredFact, StoredMessage, Touch
@@ -31,12 +34,16 @@ def notice_interests(
 ) -> None:
     """A topic counts once a conversation. `answered` is the key of what the assistant raised, so they did not."""
     passage, bank = reading.passage, topic_bank(resources)
-    if len(passage.folded) > SCANNED_CHARACTERS or message.withheld:
+    if len(passage.folded) > SCANNED_CHARACTERS or message.withheld or reading.bans:
         return
     if is_upset(resources, reading) if answered == _PASTIMES else is_low(reading.mood):
         return
     topics = bank.raised_in(passage.folded)
-    if not 0 < len(topics) <= _MOST_TOPICS:
+    if len(topics) > _MOST_TOPICS:
+        return
+    if reading.moment == Moment.TASK and not reading.looks_back:
+        _notice_questions(resources, shard, message)
+    if not topics:
         return
     # Asked about pastimes, someone who tells of a chess set is telling of chess.
     claims = (one for one in reading.claims if answered != _PASTIMES or one.attribute not in ("possession", "note"))
@@ -46,7 +53,7 @@ def notice_interests(
         if key == answered or not any(start <= word.start < end for start, end in reading.own):
             continue
         sentence = next(passage.folded[start:end] for start, end in passage.sentences if word.start < end)
-        if any(says(resources, sign, sentence) for sign in ("distress", "brush_off", "someone_else")):
+        if not _shows_interest(resources, shard, key, sentence):
             continue
         is_keen = answered == _PASTIMES or says(resources, "eager", sentence) or _delights(bank, reading.mood, key)
         fact = doings.get(key)
@@ -65,6 +72,28 @@ def notice_interests(
         earlier = shard.table(Touch).get(touch.id)
         if earlier is None or (is_keen and earlier.reaction == Reaction.MILD and earlier.opener_id is None):
             shard.put(touch)
+
+
+def _notice_questions(resources: Resources, shard: Shard, question: StoredMessage) -> None:
+    def counts(key: str, message: StoredMessage) -> bool:
+        folded, allowed_at = fold(message.text), stance_on(resources, shard, key, message.at).allowed_at
+        if was_removed(shard, key, message.at) or (allowed_at and message.at <= allowed_at):
+            return False
+        is_own = sum(end - start for start, end in own_stretches(folded, [])) * 2 > len(folded)
+        is_calm = not (message.feeling and is_low(message.feeling))
+        return is_own and is_calm and message.name == question.name and _shows_interest(resources, shard, key, folded)
+
+    for key, message in kept_asking(resources, shard, question, counts):
+        if (touch_id := touch_id_of(shard, key, message)) not in shard.table(Touch):
+            shard.put(Touch(id=touch_id, key=key, at=message.at, reaction=Reaction.MILD, message_id=message.id))
+
+
+def _shows_interest(resources: Resources, shard: Shard, key: str, folded: str) -> bool:
+    """Coming back to what they have banned is no sign that they like it."""
+    bank = topic_bank(resources)
+    if any(Scope(key, None) in bank.meant_by(ban) or bank.covers(ban, folded) for ban in bans_in(shard)):
+        return False
+    return not any(says(resources, sign, folded) for sign in ("distress", "brush_off", "someone_else"))
 
 
 def is_their_habit(resources: Resources, learnt: Sequence[StoredFact], key: str) -> bool:

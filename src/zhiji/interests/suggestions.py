@@ -45,7 +45,7 @@ class Suggester:
         self._wish = current_preferences(scene.shard).get("opening")
         everything = list(tastes(scene).values())
         self._open = [taste for taste in everything if taste.is_open(scene.now.date()) and self._is_topical(taste)]
-        self._tried = {taste.category for taste in everything if taste.touches or taste.stance}
+        self._tried = {taste.category for taste in everything if taste.is_met}
         self._appeal = _appeal(everything)
         titled = [(item, fold(item.title)) for item in fresh_items(scene) if not is_avoided(scene, item.title)]
         self._items = [(item, title, list(self._bank.raised_in(title))) for item, title in titled]

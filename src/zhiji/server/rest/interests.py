@@ -59,6 +59,13 @@ def allow_topic(me: Me, body: Topic) -> Interest:
     return me.interests.allow(**dict(body))
 
 
+@router.post("/interests/remove")
+def remove_interest(me: Me, body: Topic) -> Success:
+    """Only what they say afterwards can bring it back. Facts, a ban and a rest stay."""
+    me.interests.remove(**dict(body))
+    return Success()
+
+
 @router.post("/interests/items")
 def supply_items(me: Me, body: Items) -> Success:
     """Fresh things that an opener may cite, for a week. Their URLs are never fetched."""
