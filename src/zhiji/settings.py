@@ -50,6 +50,11 @@ class Settings(BaseSettings):
     upstream_key: SecretStr | None = Field(None, description="The key for `upstream`.")
     model: str | None = Field(None, description="The chat model's name.")
     small_model: str | None = Field(None, description="A cheaper model on `upstream` for hidden calls.")
+    translate: Literal["auto", "always", "never"] = Field(
+        "auto",
+        description="When the proxy sends Responses and Messages requests as chat completions: auto (when `upstream` "
+        "lacks the route), always or never.",
+    )
     deepen: bool = Field(True, description="Let the chat model mend facts and write summaries.")
     focus: Literal["auto", "always", "never"] = Field(
         "auto", description="When a hidden call finds a turn's focus: auto (only with `small_model`), always or never."

@@ -1,17 +1,13 @@
 """Against real models, run by the Python that TORCH_PYTHON names."""
 
 import json
-import os
-import socket
 import subprocess
-from contextlib import suppress
-from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 
-from serving import ServeCommand, user, wait_for
+from live.programs import installed, serving
+from serving import ServeCommand, user
 from zhiji.settings import DEFAULT_ENCODER
 
 pytestmark = pytest.mark.live
@@ -34,29 +30,13 @@ print(json.dumps(SentenceTransformer(sys.argv[1]).encode(json.load(sys.stdin), n
 
 @pytest.fixture(scope="module")
 def torch_python():
-    if "TORCH_PYTHON" not in os.environ:
-        pytest.fail("Set TORCH_PYTHON to a Python with torch, transformers[serving] and sentence-transformers.")
-    return Path(os.environ["TORCH_PYTHON"])
+    return installed("TORCH_PYTHON")
 
 
 @pytest.fixture(scope="module")
 def upstream(torch_python):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url = f"http://127.0.0.1:{port}"
-    command = [torch_python.with_name("transformers"), "serve", CHAT_MODEL, "--host", "127.0.0.1", "--port", str(port)]
-
-    def is_up():
-        assert process.poll() is None, "transformers serve has stopped"
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{url}/health").is_success
-
-    with subprocess.Popen(command) as process:
-        try:
-            wait_for(is_up, patience=900)
-            yield f"{url}/v1"
-        finally:
-            process.terminate()
+    with serving([torch_python.with_name("transformers"), "serve", CHAT_MODEL]) as url:
+        yield f"{url}/v1"
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -61,7 +61,8 @@ class Guard:
         except Exception as error:  # noqa: BLE001 (uvicorn would log its message, which could quote the person)
             log_failure("A request failed", error)
             if status == _CLIENT_LEFT:
-                failure = error_response(500, "internal_error", f"The server failed with {type(error).__name__}.")
+                message = f"The server failed with {type(error).__name__}."
+                failure = error_response(500, "internal_error", message, path=scope["path"])
                 await failure(scope, receive, send_guarded)
         _record(scope, status, time.perf_counter() - began)
 
@@ -69,13 +70,13 @@ class Guard:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._origins.serves(host):
             message = "The server does not answer to this Host. Add the name to the `allowed_hosts` setting."
-            return error_response(403, "foreign_host", message)
+            return error_response(403, "foreign_host", message, path=path)
         if origin is None or self._origins.trusts(origin, host):
             return None
         if is_desktop_app(origin) and not path.startswith("/api/"):
             return None
         message = "Pages from another origin are refused. To trust one, add its host to the `allowed_hosts` setting."
-        return error_response(403, "foreign_origin", message)
+        return error_response(403, "foreign_origin", message, path=path)
 
 
 def _add_headers(headers: MutableHeaders, origin: str | None) -> None:

@@ -1,5 +1,23 @@
-"""The OpenAI-compatible proxy, under /v1."""
+"""The proxy, under /v1: chat completions, Responses and Messages over one memory path."""
 
-from zhiji.server.proxy.routes import lifespan, router
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from fastapi import APIRouter, FastAPI
+
+from zhiji.server.proxy import hosted, routes, stateless
+from zhiji.server.proxy.chains import Chains
+from zhiji.server.proxy.upstream import Upstream
 
 __all__ = ["lifespan", "router"]
+
+router = APIRouter(prefix="/v1", tags=["proxy"])
+for _part in (routes, hosted, stateless):
+    router.include_router(_part.router)
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.chains = Chains(app.state.z)
+    async with aclosing(Upstream(app.state.z)) as app.state.upstream:
+        yield

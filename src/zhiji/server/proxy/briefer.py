@@ -1,26 +1,37 @@
-"""Memory's part in a proxied request: the turn before it, and the reply after."""
+"""Memory's part in a proxied request, whatever its API: the turn before it, and the reply after."""
 
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from starlette.datastructures import Headers
-
-from zhiji.brief.placing import with_brief
 from zhiji.client import Zhiji
 from zhiji.errors import ChatModelError
 from zhiji.models.chat import ChatMessage
-from zhiji.server.auth import header_id, is_placeholder
 from zhiji.server.errors import log_failure
 from zhiji.server.metrics import TURN_SECONDS
-from zhiji.server.proxy.clients import recognise
-from zhiji.server.proxy.replies import read_reply
-from zhiji.server.proxy.request import last_user_index, name_request, text_of
-from zhiji.types import Brief
+from zhiji.server.proxy.apis import Api
+from zhiji.server.proxy.asker import Asker
+from zhiji.server.proxy.clients import Speech, recognise
+from zhiji.server.proxy.replies import MISSHAPEN
+from zhiji.server.proxy.request import Body, last_user_index, name_request, text_of
+from zhiji.types import Brief, Mood, Request
 from zhiji.user import User
 
-MEMORY_HEADER = "X-Zhiji-Memory"
-SESSION_HEADER = "X-Zhiji-Session"
-TASK_HEADER = "X-Zhiji-Task"
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """All that it takes to ask for the same turn again."""
+
+    words: str
+    request: Request
+    is_fiction: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """Stands for the history of a request that holds only new items. `said` is its latest turn, for a tool step."""
+
+    place: str
+    said: Said | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,55 +39,50 @@ class OpenTurn:
     """A turn that waits for its reply. `begun` is the start of that reply, when the client asks to continue one."""
 
     user: User
+    said: Said
     brief: Brief
     begun: str
 
-    def close(self, raw: bytes, is_stream: bool) -> None:
-        try:
-            if reply := read_reply(raw, is_stream=is_stream):
-                if reply.text:
-                    self.user.replied(f"{self.begun} {reply.text}", to=self.brief)
-                for call in reply.tool_calls:
-                    self.user.tool_called(call.name, call.arguments)
-        except Exception as error:  # noqa: BLE001 (the person has their reply, and nothing is left to fail)
-            log_failure("Memory failed to store a reply", error)
+    def close(self, api: Api, raw: bytes, *, is_stream: bool) -> str | None:
+        """Returns the stored reply's id."""
+        reply = None
+        with suppress(*MISSHAPEN):
+            reply = None if self.said.is_fiction else api.read_reply(raw, is_stream=is_stream)
+        if reply is None:
+            return None
+        reply_id = self.user.replied(f"{self.begun} {reply.text}", to=self.brief) if reply.text else None
+        for call in reply.tool_calls:
+            self.user.tool_called(call.name, call.arguments)
+        return reply_id
 
 
 @dataclass(frozen=True, slots=True)
 class Briefed:
     """What goes upstream. `memory` says, for the response's header, what memory did."""
 
-    messages: list[ChatMessage]
+    body: Body
     memory: str
     turn: OpenTurn | None = None
     lifeline: str | None = None
 
 
-def brief_request(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> Briefed:
-    messages = body["messages"]
-    if user_id is None:
-        return Briefed(messages, "no-user")
-    if _option(headers, MEMORY_HEADER) == "off":
-        return Briefed(messages, "off")
-    if (last := last_user_index(messages)) is None or _option(headers, TASK_HEADER):
-        return Briefed(messages, "background")
-    session = header_id(headers, SESSION_HEADER) if _option(headers, SESSION_HEADER) else None
+def brief_request(z: Zhiji, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed:
+    if asker.bypass:
+        return Briefed(body, asker.bypass)
     try:
-        return _take_turn(z, z.user(user_id), messages, last, session, _option(headers, MEMORY_HEADER) == "on")
+        return _take_turn(z, asker, api, body, thread) or Briefed(body, "background")
     except Exception as error:  # noqa: BLE001 (whatever goes wrong with memory, the chat goes on)
         log_failure("Memory failed, so the chat went on without it", error)
-        return Briefed(messages, "failed")
+        return Briefed(body, "failed")
 
 
-def lifeline_without_model(z: Zhiji, user_id: str | None, body: dict[str, Any], headers: Headers) -> str | None:
+def lifeline_without_model(z: Zhiji, asker: Asker, messages: list[ChatMessage]) -> str | None:
     """None outside a crisis. Nothing is stored."""
-    last = last_user_index(body["messages"])
-    if user_id is None or last is None or _option(headers, MEMORY_HEADER) == "off" or _option(headers, TASK_HEADER):
-        return None
     try:
         # Someone in danger may speak through a character.
-        speech = recognise(z.resources, body["messages"], last, as_themselves=True)
-        return None if speech.verdict == "background" else z.user(user_id).chat(speech.words)
+        speech = None if asker.bypass else _speech(z, messages, as_themselves=True)
+        is_theirs = speech and speech.verdict != "background"
+        return asker.user(z).chat(speech.words or speech.doubtful) if speech and is_theirs else None
     except ChatModelError:
         return None
     except Exception as error:  # noqa: BLE001 (the missing model is the error to show)
@@ -84,25 +90,41 @@ def lifeline_without_model(z: Zhiji, user_id: str | None, body: dict[str, Any], 
         return None
 
 
-def _option(headers: Headers, name: str) -> str:
-    value = headers.get(name, "")
-    return "" if is_placeholder(value) else value.lower()
-
-
-def _take_turn(
-    z: Zhiji, user: User, messages: list[ChatMessage], last: int, session: str | None, as_themselves: bool
-) -> Briefed:
-    speech = recognise(z.resources, messages, last, as_themselves=as_themselves)
-    if speech.verdict == "background":
-        return Briefed(messages, "background")
-    is_fiction, text = speech.verdict == "role-play", text_of(messages[last])
-    request = name_request(messages, last, text if is_fiction else speech.words, session)
-    # Nothing is learnt from a character's lines, but someone in danger may still speak through one.
-    danger = mood if is_fiction and (mood := z.read_mood(text)).crisis else None
+def _take_turn(z: Zhiji, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed | None:
+    """None when the person is not speaking."""
+    messages = api.messages(body)
+    speech = _speech(z, messages, as_themselves=asker.as_themselves)
+    if speech and speech.verdict == "background":
+        return None
+    said = _said(z, asker, messages, speech, thread) if speech else thread and thread.said
+    if not said:
+        return None
+    user, mood = asker.user(z), _danger(z, speech) or asker.mood
     with TURN_SECONDS.time():
-        brief = user.turn(speech.words, session=session, mood=danger, request=request)
-    lifeline = user.lifeline(brief)
-    if is_fiction:
-        return Briefed(with_brief(messages, brief.text), "role-play", lifeline=lifeline)
+        brief = user.turn(said.words, session=asker.session, mood=mood, request=said.request)
     begun = text_of(messages[-1]) if messages[-1].get("role") == "assistant" else ""
-    return Briefed(with_brief(messages, brief.text), "on", OpenTurn(user, brief, begun), lifeline)
+    briefed = api.with_brief(body, speech.index if speech else None, brief.text)
+    memory = "role-play" if said.is_fiction else "on"
+    return Briefed(briefed, memory, OpenTurn(user, said, brief, begun), user.lifeline(brief))
+
+
+def _speech(z: Zhiji, messages: list[ChatMessage], *, as_themselves: bool) -> Speech | None:
+    last = last_user_index(messages)
+    return None if last is None else recognise(z.resources, messages, last, as_themselves=as_themselves)
+
+
+def _said(z: Zhiji, asker: Asker, messages: list[ChatMessage], speech: Speech, thread: Thread | None) -> Said:
+    def named(one: Speech) -> Request:
+        text = one.doubtful if one.verdict == "role-play" or not one.words else one.words
+        return name_request(messages, one.index, text, f"{asker.session}\0{thread.place}" if thread else asker.session)
+
+    request = named(speech)
+    if thread:
+        request = Request(request.key, follows=thread.said.request.key if thread.said else None)
+    elif before := _speech(z, messages[: speech.index], as_themselves=asker.as_themselves):
+        request = replace(request, follows=named(before).key)
+    return Said(speech.words, request, is_fiction=speech.verdict == "role-play")
+
+
+def _danger(z: Zhiji, speech: Speech | None) -> Mood | None:
+    return mood if speech and speech.doubtful and (mood := z.read_mood(speech.doubtful)).crisis else None

@@ -7,13 +7,18 @@ from typing import Literal
 
 import msgspec
 
+from zhiji.brief.placing import is_spoken, type_of
 from zhiji.models.chat import ChatMessage
 from zhiji.resources import Resources
-from zhiji.server.proxy.request import SYSTEM_ROLES, text_of
+from zhiji.server.proxy.blocks import without_blocks
+from zhiji.server.proxy.request import SYSTEM_ROLES, text_of, texts_of
 from zhiji.text.patterns import compiled
 
 Verdict = Literal["background", "role-play", "wrapped"]
 _compiled = partial(compiled, flags=re.DOTALL, origin="clients/")
+
+# A further text part up to this long may be a second message that the client merged into the first.
+_TYPED_CHARACTERS = 500
 
 
 class _Rule(msgspec.Struct, forbid_unknown_fields=True):
@@ -25,38 +30,96 @@ class _Rule(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _Client(msgspec.Struct, forbid_unknown_fields=True):
-    rules: list[_Rule]
+    rules: list[_Rule] = []
+    cuts: list[str] = []
 
 
 @dataclass(frozen=True, slots=True)
 class Speech:
-    """`words` are the person's own, spoken as themselves."""
+    """`words` are the person's own, spoken as themselves, in the message at `index`.
 
-    words: str
+    `doubtful` teaches nothing, but someone in danger may be speaking in it.
+    """
+
+    index: int
+    words: str = ""
+    doubtful: str = ""
     verdict: Verdict | None = None
 
 
 @cache
-def client_rules(resources: Resources) -> list[_Rule]:
-    """Background rules come first: a title request quotes whatever the chat held."""
-    rules = [rule for client in resources.load_all("clients", _Client).values() for rule in client.rules]
-    for rule in rules:
-        for pattern in filter(None, (rule.system, rule.user, rule.final, rule.keep)):
-            _compiled(pattern)
-    return sorted(rules, key=lambda rule: rule.verdict != "background")
+def client_rules(resources: Resources) -> _Client:
+    """Of all clients. Background rules come first: a title request quotes whatever the chat held."""
+    clients = resources.load_all("clients", _Client).values()
+    rules, cuts = [rule for one in clients for rule in one.rules], [cut for one in clients for cut in one.cuts]
+    for pattern in filter(
+        None, [*cuts, *(p for rule in rules for p in (rule.system, rule.user, rule.final, rule.keep))]
+    ):
+        _compiled(pattern)
+    return _Client(sorted(rules, key=lambda rule: rule.verdict != "background"), cuts)
 
 
 def recognise(resources: Resources, messages: list[ChatMessage], last: int, *, as_themselves: bool) -> Speech:
-    """`last` is the last user message's place. `as_themselves` says that the chat is not role-play."""
-    text = text_of(messages[last]).lstrip()
+    """`last` is the last user message's place. `as_themselves` says that the chat is not role-play.
+
+    Some clients add user messages of their own after the person's, so one without words gives way to one before it.
+    """
+    known = client_rules(resources)
     systems = [text_of(message).lstrip() for message in messages if message.get("role") in SYSTEM_ROLES]
     final = [] if messages[-1].get("role") in ("assistant", "tool") else [text_of(messages[-1]).lstrip()]
-    for rule in client_rules(resources):
-        applies = _fits(rule.user, [text]) and _fits(rule.system, systems) and _fits(rule.final, final)
-        if applies and not (as_themselves and rule.verdict == "role-play"):
-            kept = _compiled(rule.keep).match(text) if rule.keep else None
-            return Speech(kept[kept.lastindex or 0] if kept else "", rule.verdict)
-    return Speech(text)
+    rules = [
+        rule
+        for rule in known.rules
+        if _fits(rule.system, systems)
+        and _fits(rule.final, final)
+        and not (as_themselves and rule.verdict == "role-play")
+    ]
+    wordless = []
+    for index in reversed(range(last + 1)):
+        if is_spoken(messages[index]):
+            speech = _speech(index, messages[index], rules, known.cuts)
+            if speech.words or speech.verdict:
+                return speech
+            wordless.append(speech)
+        elif _is_answer(messages[index], messages[index + 1]):
+            break
+    return wordless[-1]
+
+
+def _speech(index: int, message: ChatMessage, rules: list[_Rule], cuts: list[str]) -> Speech:
+    parts = [part.lstrip() for part in texts_of(message)]
+    text = "\n".join(parts)
+    # A client may put its usual notes in front of its own prompts too.
+    forms = [text, *(_own(part, cuts) for part in parts[:1])]
+    rule = next((rule for rule in rules if _fits(rule.user, forms)), None)
+    if rule and rule.verdict == "background":
+        return Speech(index, verdict="background")
+    kept = [_kept(rule, part) for part in parts] if rule else parts
+    words, *further = [own for part in kept if (own := _own(part, cuts))] or [""]
+    if rule and rule.verdict == "role-play":
+        return Speech(index, words, text, rule.verdict)
+    doubtful = "\n".join(part for part in further if len(part) <= _TYPED_CHARACTERS) if words else text
+    return Speech(index, words, doubtful, rule and rule.verdict)
+
+
+def _kept(rule: _Rule, part: str) -> str:
+    if rule.keep and (kept := _compiled(rule.keep).match(part)):
+        return kept[kept.lastindex or 0]
+    return part if rule.keep and rule.verdict == "wrapped" else ""
+
+
+def _own(part: str, cuts: list[str]) -> str:
+    part = without_blocks(part).strip()
+    for cut in cuts:
+        part = _compiled(cut).sub("", part).strip()
+    return part
+
+
+def _is_answer(message: ChatMessage, following: ChatMessage) -> bool:
+    """Whether the assistant ended its turn here, and did not call a tool."""
+    parts = content if isinstance(content := message.get("content"), list) else []
+    calls = message.get("tool_calls") or any(type_of(part) == "tool_use" for part in parts)
+    return message.get("role") == "assistant" and not calls and "call_id" not in following
 
 
 def _fits(pattern: str | None, texts: list[str]) -> bool:

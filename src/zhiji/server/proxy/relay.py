@@ -1,77 +1,41 @@
-"""Passes the model's response on, byte for byte, and gives memory a copy."""
+"""Passes the model's response on, byte for byte unless it is translated, and gives memory a copy."""
 
 import asyncio
-import json
-import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
-from functools import partial
 from http import HTTPStatus
-from typing import Any
 
 import aiohttp
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
-from zhiji.models.chat import ChatModel
+from zhiji.errors import InvalidInputError
 from zhiji.models.sse import DONE, LineBuffer, field_of
-from zhiji.server.pending import Pending
-from zhiji.server.proxy.briefer import MEMORY_HEADER, OpenTurn
-from zhiji.server.proxy.upstream import UNREACHABLE, Upstream, unreachable
+from zhiji.server.errors import MODEL_FAILED, error_response
+from zhiji.server.proxy.asker import MEMORY_HEADER
+from zhiji.server.proxy.briefer import Briefed
+from zhiji.server.proxy.call import Call
+from zhiji.server.proxy.replies import events_in
+from zhiji.server.proxy.translation.translator import Translator, complaint_in
+from zhiji.server.proxy.upstream import UNREACHABLE, passed_headers, unreachable, whole_response, why_unreachable
 
-_PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")
+# It takes the response's bytes, and whether they are a stream.
+Remember = Callable[[bytes, bool], Awaitable[None]]
+
 _DRAIN_SECONDS = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Outgoing:
-    model: ChatModel
-    body: dict[str, Any]
-    encoded: bytes
-    memory: str
-    turn: OpenTurn | None
-    lifeline: str | None  # In a crisis, it is sent in place of the model's error.
-
-
-def encode(body: dict[str, Any]) -> bytes:
-    """In ASCII, since a lone surrogate has no UTF-8."""
-    return json.dumps(body, separators=(",", ":"), check_circular=False).encode()
-
-
-def _completion(text: str, *, is_stream: bool) -> bytes:
-    """A reply that no model wrote: a whole body, or the end of a stream."""
-    kind, part = ("chat.completion.chunk", "delta") if is_stream else ("chat.completion", "message")
-    choice = {"index": 0, part: {"role": "assistant", "content": text}, "finish_reason": "stop"}
-    body = encode({"id": "zhiji", "object": kind, "created": int(time.time()), "model": "zhiji", "choices": [choice]})
-    return b"data: %b\n\ndata: [DONE]\n\n" % body if is_stream else body
-
-
-def fixed_response(text: str, *, is_stream: bool) -> Response:
-    media_type = "text/event-stream" if is_stream else "application/json"
-    return Response(_completion(text, is_stream=is_stream), media_type=media_type)
-
-
-async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
-    content = await response.read()
-    if not response.ok:
-        content = model.without_key(content.decode("latin-1")).encode("latin-1")
-    whole = Response(content, response.status)
-    whole.raw_headers += _passed_headers(response)
-    return whole
-
-
-def _passed_headers(response: aiohttp.ClientResponse) -> list[tuple[bytes, bytes]]:
-    return [(name.lower(), value) for name, value in response.raw_headers if name.lower().startswith(_PASSED_HEADERS)]
+def own_response(content: bytes, *, is_stream: bool) -> Response:
+    return Response(content, media_type="text/event-stream" if is_stream else "application/json")
 
 
 class Relay(Response):
     """The upstream call is made as the response is sent, so that a client that leaves cancels it at any point."""
 
-    def __init__(self, upstream: Upstream, pending: Pending, outgoing: Outgoing) -> None:
+    def __init__(self, call: Call, briefed: Briefed, remember: Remember) -> None:
         super().__init__()
-        self._upstream, self._pending, self._outgoing = upstream, pending, outgoing
-        self._own_headers = [(MEMORY_HEADER.lower().encode(), outgoing.memory.encode())]
+        self._call, self._briefed, self._remember = call, briefed, remember
+        self._is_stream = bool(call.body.get("stream"))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -81,83 +45,98 @@ class Relay(Response):
             relaying.cancel()
 
     async def _relay(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call, path, is_stream = self._call, scope["path"], False
         try:
-            async with await self._call() as response:
+            async with await call.send() as response:
                 # Some hosts label a stream as plain text, and some answer a request for one with JSON.
-                if response.ok and self._outgoing.body.get("stream") and response.content_type != "application/json":
+                if response.ok and self._is_stream and response.content_type != "application/json":
                     await self._stream(response, send)
                     return
-                whole = await whole_response(response, self._outgoing.model)
-            if response.ok:
-                await self._remember(bytes(whole.body), is_stream=False)
+                whole = await whole_response(response, call.model)
+            if call.translator:
+                whole, is_stream = self._translated(whole, call.translator, path), self._is_stream
         except UNREACHABLE as error:
-            whole = unreachable(error)
-        if self._outgoing.lifeline and whole.status_code >= HTTPStatus.BAD_REQUEST:
-            is_stream = bool(self._outgoing.body.get("stream"))
-            whole = fixed_response(self._outgoing.lifeline, is_stream=is_stream)
-            await self._remember(bytes(whole.body), is_stream=is_stream)
-        whole.raw_headers += self._own_headers
+            whole = unreachable(error, path)
+        except InvalidInputError as error:
+            whole = error_response(400, "untranslatable", str(error), path=path)
+        # In a crisis, the lifeline is sent in place of the model's error.
+        if self._briefed.lifeline and whole.status_code >= HTTPStatus.BAD_REQUEST:
+            is_stream = self._is_stream
+            whole = own_response(call.api.fixed_reply(call.body, self._briefed.lifeline), is_stream=is_stream)
+        if whole.status_code < HTTPStatus.BAD_REQUEST:
+            await self._remember(bytes(whole.body), is_stream)
+        whole.raw_headers += self._own_headers()
         await whole(scope, receive, send)
 
-    async def _call(self) -> aiohttp.ClientResponse:
-        """A client that changed only its base URL and key may still name a model of its old host."""
-        model, body = self._outgoing.model, self._outgoing.body
-        response = await self._upstream.send(model, "chat/completions", self._outgoing.encoded)
-        if model.name and body.get("model") != model.name and await self._upstream.lacks_model(response):
-            self._own_headers.append((b"x-zhiji-model", b"default"))
-            return await self._upstream.send(model, "chat/completions", encode(body | {"model": model.name}))
-        return response
+    def _translated(self, whole: Response, translator: Translator, path: str) -> Response:
+        raw = bytes(whole.body)
+        if whole.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+            passed = {name: value for name, value in whole.headers.items() if not name.startswith("content-")}
+            return error_response(whole.status_code, MODEL_FAILED, complaint_in(raw), passed, path=path)
+        events = translator.feed_whole(raw)
+        if translator.failure:
+            return error_response(502, MODEL_FAILED, translator.failure, path=path)
+        return own_response(events if self._is_stream else translator.writer.whole(), is_stream=self._is_stream)
+
+    def _own_headers(self) -> list[tuple[bytes, bytes]]:
+        headers = [(MEMORY_HEADER.lower().encode(), self._briefed.memory.encode())]
+        headers += [(b"x-zhiji-model", b"default")] if self._call.used_default_model else []
+        return headers + ([(b"x-zhiji-translated", b"chat-completions")] if self._call.translator else [])
 
     async def _stream(self, response: aiohttp.ClientResponse, send: Send) -> None:
-        """Whole lines go out as they come. Only the closing `[DONE]` can wait for memory."""
-        headers = [*_passed_headers(response), *self._own_headers, (b"x-accel-buffering", b"no")]
+        """Whole lines go out as they come. Only the closing event can wait for memory."""
+        headers = [*passed_headers(response), *self._own_headers(), (b"x-accel-buffering", b"no")]
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        # An ending of our own starts with a blank line, which closes any event left open.
-        lifeline = self._outgoing.lifeline
-        rescue = lifeline and b"\n" + _completion(f"\n\n{lifeline}", is_stream=True)
-        sent, held = bytearray(), bytearray()
+        api, lifeline, sent, held = self._call.api, self._briefed.lifeline, bytearray(), bytearray()
+        # Such a response outlives its stream, so it has to be the person's from its first event.
+        is_unclaimed = bool(self._call.body.get("background"))
         try:
-            async with aclosing(_batches(response)) as batches:
+            async with aclosing(_batches(response, self._call.translator)) as batches:
                 async for lines in batches:
                     start = len(sent)
                     for line in lines:
-                        if rescue and not held and _is_error(line):
-                            held += rescue
+                        if lifeline and not held and api.is_error(line):
+                            held += self._rescue(sent)
                             break
-                        (held if held or field_of(line) == DONE else sent).extend(line)
+                        (held if held or api.is_end(line) else sent).extend(line)
+                    if is_unclaimed and any(events_in(bytes(sent))):
+                        is_unclaimed = False
+                        await self._remember(bytes(sent), True)
                     await send({"type": "http.response.body", "body": bytes(sent[start:]), "more_body": True})
                     if held.endswith((b"\n\n", b"\r\n\r\n")):
                         break
         except UNREACHABLE as error:
             if not held:
-                held += rescue or b"\ndata: %b\n\n" % bytes(unreachable(error).body)
-        await self._remember(bytes(sent + held), is_stream=True)
+                held += self._rescue(sent) if lifeline else b"\n" + api.failure(why_unreachable(error), bytes(sent))
+        await self._remember(bytes(sent + held), True)
         await send({"type": "http.response.body", "body": bytes(held), "more_body": True})
         await _drain(response)
         await send({"type": "http.response.body", "body": b""})
 
-    async def _remember(self, raw: bytes, *, is_stream: bool) -> None:
-        if turn := self._outgoing.turn:
-            await self._pending.store(turn.user.id, partial(turn.close, raw, is_stream))
+    def _rescue(self, sent: bytearray) -> bytes:
+        """An ending of our own starts with a blank line, which closes any event left open."""
+        return b"\n" + self._call.api.fixed_reply(self._call.body, f"\n\n{self._briefed.lifeline}", bytes(sent))
 
 
-async def _batches(response: aiohttp.ClientResponse) -> AsyncGenerator[list[bytes], None]:
+async def _batches(
+    response: aiohttp.ClientResponse, translator: Translator | None
+) -> AsyncGenerator[list[bytes], None]:
     """The lines that each chunk completes. Half a line is lost with the connection, unless it ends the reply."""
+
+    def translated(lines: list[bytes]) -> list[bytes]:
+        return b"".join(map(translator.feed, lines)).splitlines(keepends=True) if translator else lines
+
     buffer = LineBuffer()
     try:
         async for chunk in response.content.iter_any():
-            if lines := buffer.feed(chunk):
+            if lines := translated(buffer.feed(chunk)):
                 yield lines
     except UNREACHABLE:
-        yield [line for line in buffer.flush() if field_of(line) == DONE]
+        yield translated([line for line in buffer.flush() if field_of(line) == DONE])
         raise
-    yield buffer.flush()
-
-
-def _is_error(line: bytes) -> bool:
-    with suppress(ValueError, AttributeError, RecursionError):
-        return field_of(line, b"event") == b"error" or bool(json.loads(field_of(line)).get("error"))
-    return False
+    yield translated(buffer.flush())
+    if translator:
+        yield translator.close().splitlines(keepends=True)
 
 
 async def _drain(response: aiohttp.ClientResponse) -> None:

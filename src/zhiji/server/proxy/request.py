@@ -4,16 +4,19 @@ import hashlib
 import json
 from typing import Any
 
+from zhiji.brief.placing import is_spoken
 from zhiji.errors import InvalidInputError, TooLargeError
 from zhiji.models.chat import ChatMessage
 from zhiji.server.limits import MAX_MESSAGES, TOO_DEEP, check_depth, check_width
 from zhiji.text.inputs import checked_id
 from zhiji.types import Request
 
+Body = dict[str, Any]
+
 SYSTEM_ROLES = ("system", "developer")
 
 
-def parse_body(raw: bytes) -> dict[str, Any]:
+def parse_object(raw: bytes) -> Body:
     """With `json`: faster parsers refuse the lone surrogate that a client leaves when it cuts an emoji in half."""
     check_width(raw)
     try:
@@ -22,30 +25,50 @@ def parse_body(raw: bytes) -> dict[str, Any]:
         raise TooLargeError(TOO_DEEP) from None
     except ValueError as error:
         raise InvalidInputError(f"The body is not JSON: {error}") from None
-    messages = body.get("messages") if isinstance(body, dict) else None
-    if not isinstance(messages, list) or not messages or not all(isinstance(message, dict) for message in messages):
-        raise InvalidInputError("The body must be a JSON object whose `messages` is a list of one or more objects.")
-    if len(messages) > MAX_MESSAGES:
-        raise TooLargeError(f"The request has {len(messages):,} messages; the limit is {MAX_MESSAGES:,}.")
+    if not isinstance(body, dict):
+        raise InvalidInputError("The body must be a JSON object, with fields such as `messages` or `input`.")
     check_depth(body)
-    return dict(body)
+    return body
+
+
+def parse_body(raw: bytes) -> Body:
+    body = parse_object(raw)
+    if not checked_objects(body.get("messages"), "messages"):
+        raise InvalidInputError("`messages` is empty.")
+    return body
+
+
+def checked_objects(items: object, field: str) -> list[ChatMessage]:
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise InvalidInputError(f"`{field}` must be a list of objects.")
+    if len(items) > MAX_MESSAGES:
+        raise TooLargeError(f"The request has {len(items):,} messages; the limit is {MAX_MESSAGES:,}.")
+    return items
+
+
+def encode(body: Body) -> bytes:
+    """In ASCII, since a lone surrogate has no UTF-8."""
+    return json.dumps(body, separators=(",", ":"), check_circular=False).encode()
+
+
+def texts_of(message: ChatMessage) -> list[str]:
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return [text for text in texts if isinstance(text, str)]
 
 
 def text_of(message: ChatMessage) -> str:
-    content = message.get("content")
-    if isinstance(content, list):
-        texts = [part.get("text") if isinstance(part, dict) else part for part in content]
-        return "\n".join(text for text in texts if isinstance(text, str))
-    return content if isinstance(content, str) else ""
+    return "\n".join(texts_of(message))
 
 
 def last_user_index(messages: list[ChatMessage]) -> int | None:
-    return next((index for index in reversed(range(len(messages))) if messages[index].get("role") == "user"), None)
+    return next((index for index in reversed(range(len(messages))) if is_spoken(messages[index])), None)
 
 
-def claimed_user(body: dict[str, Any]) -> str | None:
+def claimed_user(body: Body, fields: tuple[str, ...] = ("user", "safety_identifier")) -> str | None:
     """The person whom the body names. Open WebUI's `user` is an object."""
-    for field in ("user", "safety_identifier"):
+    for field in fields:
         claim = body.get(field)
         claim = claim.get("id") if isinstance(claim, dict) else claim
         if claim is not None:
@@ -53,17 +76,17 @@ def claimed_user(body: dict[str, Any]) -> str | None:
     return None
 
 
-def name_request(messages: list[ChatMessage], last: int, words: str, session: str | None) -> Request:
-    before = last_user_index(messages[:last])
-    is_final = all(message.get("role") in SYSTEM_ROLES for message in messages[last + 1 :])
-    follows = None if before is None else _key(messages, before, text_of(messages[before]).lstrip(), session)
-    return Request(_key(messages, last, words, session), opens_chat=before is None and is_final, follows=follows)
+def name_request(messages: list[ChatMessage], last: int, words: str, scope: str | None) -> Request:
+    """`scope` is whatever else tells chats apart. `follows` is left to the caller, who knows the earlier words."""
+    is_final = all(message.get("role") in SYSTEM_ROLES or is_spoken(message) for message in messages[last + 1 :])
+    return Request(_key(messages, last, words, scope), opens_chat=is_final and last_user_index(messages[:last]) is None)
 
 
-def _key(messages: list[ChatMessage], last: int, words: str, session: str | None) -> str:
-    """System messages are left out, since clients stamp them with the time; so is what a client wraps `words` in."""
+def _key(messages: list[ChatMessage], last: int, words: str, scope: str | None) -> str:
+    """Left out are system messages, which clients stamp with the time, cache marks, and what `words` are wrapped in."""
     earlier = [message for message in messages[:last] if message.get("role") in ("user", "assistant")]
-    said = [session or "", *(f"{message['role']}:{text_of(message)}" for message in earlier), words]
+    said = [scope or "", *(f"{message['role']}:{text_of(message)}" for message in earlier), words]
     if isinstance(parts := messages[last].get("content"), list):
-        said += [repr(part) for part in parts if isinstance(part, dict) and "text" not in part]
+        attached = [part for part in parts if isinstance(part, dict) and "text" not in part]
+        said += [repr({name: value for name, value in part.items() if name != "cache_control"}) for part in attached]
     return hashlib.sha256("\0".join(said).encode(errors="surrogatepass")).hexdigest()

@@ -6,28 +6,40 @@ is a fifth of the 20 ms that a turn may take, at 100 turns a second on two cores
 
 import re
 import urllib.request
+from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 import aiohttp
 import httpx
+from cachetools import TTLCache
 from fastapi import Response
 
+from zhiji.client import Zhiji
 from zhiji.models.chat import ChatModel, authorization
-from zhiji.resources import Resources
-from zhiji.server.errors import error_response
+from zhiji.server.errors import MODEL_FAILED, error_response
 
 UNREACHABLE = (aiohttp.ClientError, TimeoutError)
+REFUSED = (400, 404, 422)
+NO_ROUTE = (404, 405, 501)
 
+_PASSED_HEADERS = (b"content-type", b"retry-after", b"x-request-id", b"x-ratelimit-", b"x-should-retry")
+_ANTHROPIC_HEADERS = (b"request-id", b"anthropic-ratelimit-")
 _CONNECT_SECONDS = 15
 _SILENCE_SECONDS = 600
 # Shorter than the five seconds after which many model servers drop an idle connection.
 _IDLE_SECONDS = 4
+_KNOWN_ROUTES = 256
+_RECHECK_SECONDS = 600
+
+Route = tuple[str, str, str]  # a base URL, a path and a model
 
 
 class Upstream:
-    def __init__(self, resources: Resources) -> None:
-        wordings = resources.load("server/hosts.toml", dict[str, list[str]])["unknown_model"]
+    def __init__(self, z: Zhiji) -> None:
+        self.may_translate, self._always_translates = z.settings.translate != "never", z.settings.translate == "always"
+        self._lacking: TTLCache[Route, bool] = TTLCache(_KNOWN_ROUTES, _RECHECK_SECONDS)
+        wordings = z.resources.load("server/hosts.toml", dict[str, list[str]])["unknown_model"]
         self._unknown_model = re.compile("|".join(wordings), re.IGNORECASE)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=httpx.create_ssl_context()),
@@ -35,21 +47,28 @@ class Upstream:
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    async def send(self, model: ChatModel, path: str, body: bytes | None = None) -> aiohttp.ClientResponse:
-        """None of the client's headers goes along: they hold its key and the person's id."""
+    async def send(
+        self, model: ChatModel, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+    ) -> aiohttp.ClientResponse:
+        """The client's own headers stay behind: they hold its key and the person's id."""
+        usual = {"Content-Type": "application/json", "Accept-Encoding": "identity", **authorization(model.key)}
         return await self._session.request(
-            "POST" if body else "GET",
-            f"{model.url}/{path}",
-            data=body,
-            headers={"Content-Type": "application/json", "Accept-Encoding": "identity", **authorization(model.key)},
+            method,
+            _address(model.url, path),
+            data=body or None,
+            headers=usual | dict(headers or {}),
             proxy=_proxy_for(model.url),
             allow_redirects=False,
         )
 
-    async def lacks_model(self, response: aiohttp.ClientResponse) -> bool:
-        if response.status not in (400, 404, 422):
-            return False
-        return bool(self._unknown_model.search((await response.read()).decode(errors="replace")))
+    def is_unknown_model(self, complaint: str) -> bool:
+        return bool(self._unknown_model.search(complaint))
+
+    def lacks_route(self, route: Route) -> bool:
+        return self._always_translates or route in self._lacking
+
+    def note_lacking(self, route: Route) -> None:
+        self._lacking.setdefault(route, True)
 
     async def aclose(self) -> None:
         await self._session.close()
@@ -64,6 +83,32 @@ def _proxy_for(url: str) -> str | None:
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
-def unreachable(error: Exception) -> Response:
-    message = f"The connection to the chat model failed ({type(error).__name__}). Check it with `zhiji doctor`."
-    return error_response(504 if isinstance(error, TimeoutError) else 502, "chat_model_failed", message)
+def _address(base_url: str, path: str) -> str:
+    """Both may have a query: Azure's base URL does."""
+    base, (route, _, query) = urlsplit(base_url), path.partition("?")
+    return base._replace(
+        path=f"{base.path.rstrip('/')}/{route}", query="&".join(filter(None, [base.query, query]))
+    ).geturl()
+
+
+async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
+    content = await response.read()
+    if not response.ok:
+        content = model.without_key(content.decode("latin-1")).encode("latin-1")
+    whole = Response(content, response.status)
+    whole.raw_headers += passed_headers(response)
+    return whole
+
+
+def passed_headers(response: aiohttp.ClientResponse) -> list[tuple[bytes, bytes]]:
+    passed = (*_PASSED_HEADERS, *_ANTHROPIC_HEADERS)
+    return [(name.lower(), value) for name, value in response.raw_headers if name.lower().startswith(passed)]
+
+
+def why_unreachable(error: Exception) -> str:
+    return f"The connection to the chat model failed ({type(error).__name__}). Check it with `zhiji doctor`."
+
+
+def unreachable(error: Exception, path: str = "") -> Response:
+    status = 504 if isinstance(error, TimeoutError) else 502
+    return error_response(status, MODEL_FAILED, why_unreachable(error), path=path)
