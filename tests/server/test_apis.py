@@ -65,6 +65,16 @@ def test_a_tool_loop_is_one_turn_and_its_calls_reach_the_rules(server, model, sd
 
 
 @each_sdk
+@pytest.mark.parametrize("kept", [[user("Look it up")], []])
+def test_a_tool_loop_stays_one_turn_when_its_history_is_summarised_midway(server, model, sdk, kept):
+    api, model.call = sdk(server), SEARCH
+    calling = api.send([user("hello"), said("Hi"), user("Look it up")], tools=api.tools())
+    model.call = None
+    api.send([user("<summary>They said hello.</summary>"), *kept, *api.answered(calling, "Found")], tools=api.tools())
+    assert transcript(server.api) == ["Look it up", "OK"]
+
+
+@each_sdk
 def test_an_application_names_the_person_in_the_apis_own_field(server, sdk):
     api = sdk(server, server.key_for(None))
     api.send("I live in Leeds", **api.naming("mei"))

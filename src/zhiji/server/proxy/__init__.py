@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from fastapi import APIRouter, FastAPI
 
 from zhiji.server.proxy import hosted, routes, stateless
+from zhiji.server.proxy.briefer import Briefer
 from zhiji.server.proxy.chains import Chains
 from zhiji.server.proxy.upstream import Upstream
 
@@ -18,6 +19,6 @@ for _part in (routes, hosted, stateless):
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.chains = Chains(app.state.z)
+    app.state.briefer, app.state.chains = Briefer(app.state.z), Chains(app.state.z)
     async with aclosing(Upstream(app.state.z)) as app.state.upstream:
         yield

@@ -11,8 +11,9 @@ from zhiji.server.metrics import TURN_SECONDS
 from zhiji.server.proxy.apis import Api
 from zhiji.server.proxy.asker import Asker
 from zhiji.server.proxy.clients import Speech, recognise
+from zhiji.server.proxy.held import Held
 from zhiji.server.proxy.replies import MISSHAPEN
-from zhiji.server.proxy.request import Body, last_user_index, name_request, text_of
+from zhiji.server.proxy.request import Body, last_result_id, last_user_index, name_request, text_of
 from zhiji.types import Brief, Mood, Request
 from zhiji.user import User
 
@@ -43,18 +44,6 @@ class OpenTurn:
     brief: Brief
     begun: str
 
-    def close(self, api: Api, raw: bytes, *, is_stream: bool) -> str | None:
-        """Returns the stored reply's id."""
-        reply = None
-        with suppress(*MISSHAPEN):
-            reply = None if self.said.is_fiction else api.read_reply(raw, is_stream=is_stream)
-        if reply is None:
-            return None
-        reply_id = self.user.replied(f"{self.begun} {reply.text}", to=self.brief) if reply.text else None
-        for call in reply.tool_calls:
-            self.user.tool_called(call.name, call.arguments)
-        return reply_id
-
 
 @dataclass(frozen=True, slots=True)
 class Briefed:
@@ -66,65 +55,89 @@ class Briefed:
     lifeline: str | None = None
 
 
-def brief_request(z: Zhiji, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed:
-    if asker.bypass:
-        return Briefed(body, asker.bypass)
-    try:
-        return _take_turn(z, asker, api, body, thread) or Briefed(body, "background")
-    except Exception as error:  # noqa: BLE001 (whatever goes wrong with memory, the chat goes on)
-        log_failure("Memory failed, so the chat went on without it", error)
-        return Briefed(body, "failed")
+class Briefer:
+    def __init__(self, z: Zhiji) -> None:
+        self._z = z
+        self._by_call: Held[Said] = Held(lambda said: len(said.words))
 
+    def brief(self, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed:
+        if asker.bypass:
+            return Briefed(body, asker.bypass)
+        try:
+            return self._take_turn(asker, api, body, thread) or Briefed(body, "background")
+        except Exception as error:  # noqa: BLE001 (whatever goes wrong with memory, the chat goes on)
+            log_failure("Memory failed, so the chat went on without it", error)
+            return Briefed(body, "failed")
 
-def lifeline_without_model(z: Zhiji, asker: Asker, messages: list[ChatMessage]) -> str | None:
-    """None outside a crisis. Nothing is stored."""
-    try:
-        # Someone in danger may speak through a character.
-        speech = None if asker.bypass else _speech(z, messages, as_themselves=True)
-        is_theirs = speech and speech.verdict != "background"
-        return asker.user(z).chat(speech.words or speech.doubtful) if speech and is_theirs else None
-    except ChatModelError:
-        return None
-    except Exception as error:  # noqa: BLE001 (the missing model is the error to show)
-        log_failure("Memory failed to read a message", error)
-        return None
+    def close(self, turn: OpenTurn, api: Api, raw: bytes, *, is_stream: bool) -> str | None:
+        """Stores the reply, and returns its id."""
+        reply = None
+        with suppress(*MISSHAPEN):
+            reply = None if turn.said.is_fiction else api.read_reply(raw, is_stream=is_stream)
+        if reply is None:
+            return None
+        reply_id = turn.user.replied(f"{turn.begun} {reply.text}", to=turn.brief) if reply.text else None
+        for call in reply.tool_calls:
+            self._by_call.put((turn.user.id, call.id), turn.said)
+            turn.user.tool_called(call.name, call.arguments)
+        return reply_id
 
+    def lifeline_without_model(self, asker: Asker, messages: list[ChatMessage]) -> str | None:
+        """None outside a crisis. Nothing is stored."""
+        try:
+            # Someone in danger may speak through a character.
+            speech = None if asker.bypass else self._speech(messages, as_themselves=True)
+            if speech is None or speech.verdict == "background":
+                return None
+            return asker.user(self._z).chat(speech.words or speech.doubtful)
+        except ChatModelError:
+            return None
+        except Exception as error:  # noqa: BLE001 (the missing model is the error to show)
+            log_failure("Memory failed to read a message", error)
+            return None
 
-def _take_turn(z: Zhiji, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed | None:
-    """None when the person is not speaking."""
-    messages = api.messages(body)
-    speech = _speech(z, messages, as_themselves=asker.as_themselves)
-    if speech and speech.verdict == "background":
-        return None
-    said = _said(z, asker, messages, speech, thread) if speech else thread and thread.said
-    if not said:
-        return None
-    user, mood = asker.user(z), _danger(z, speech) or asker.mood
-    with TURN_SECONDS.time():
-        brief = user.turn(said.words, session=asker.session, mood=mood, request=said.request)
-    begun = text_of(messages[-1]) if messages[-1].get("role") == "assistant" else ""
-    briefed = api.with_brief(body, speech.index if speech else None, brief.text)
-    memory = "role-play" if said.is_fiction else "on"
-    return Briefed(briefed, memory, OpenTurn(user, said, brief, begun), user.lifeline(brief))
+    def _take_turn(self, asker: Asker, api: Api, body: Body, thread: Thread | None) -> Briefed | None:
+        """None when the person is not speaking."""
+        messages, user = api.messages(body), asker.user(self._z)
+        speech = self._speech(messages, as_themselves=asker.as_themselves)
+        if speech and speech.verdict == "background":
+            return None
+        if speech:
+            said = self._calling_turn(user, messages, speech) or self._said(asker, messages, speech, thread)
+        elif thread and thread.said:
+            said = thread.said
+        else:
+            return None
+        mood = self._danger(speech) or asker.mood
+        with TURN_SECONDS.time():
+            brief = user.turn(said.words, session=asker.session, mood=mood, request=said.request)
+        begun = text_of(messages[-1]) if messages[-1].get("role") == "assistant" else ""
+        briefed = api.with_brief(body, speech.index if speech else None, brief.text)
+        memory = "role-play" if said.is_fiction else "on"
+        return Briefed(briefed, memory, OpenTurn(user, said, brief, begun), user.lifeline(brief))
 
+    def _speech(self, messages: list[ChatMessage], *, as_themselves: bool) -> Speech | None:
+        last = last_user_index(messages)
+        return None if last is None else recognise(self._z.resources, messages, last, as_themselves=as_themselves)
 
-def _speech(z: Zhiji, messages: list[ChatMessage], *, as_themselves: bool) -> Speech | None:
-    last = last_user_index(messages)
-    return None if last is None else recognise(z.resources, messages, last, as_themselves=as_themselves)
+    def _calling_turn(self, user: User, messages: list[ChatMessage], speech: Speech) -> Said | None:
+        """Agents shorten their history in the middle of a tool loop, and then only the call shows whose step it is."""
+        said = self._by_call.get((user.id, last_result_id(messages[speech.index + 1 :])))
+        return said if said and speech.words in ("", said.words) else None
 
+    def _said(self, asker: Asker, messages: list[ChatMessage], speech: Speech, thread: Thread | None) -> Said:
+        scope = f"{asker.session} {thread.place}" if thread else asker.session
 
-def _said(z: Zhiji, asker: Asker, messages: list[ChatMessage], speech: Speech, thread: Thread | None) -> Said:
-    def named(one: Speech) -> Request:
-        text = one.doubtful if one.verdict == "role-play" or not one.words else one.words
-        return name_request(messages, one.index, text, f"{asker.session}\0{thread.place}" if thread else asker.session)
+        def named(one: Speech) -> Request:
+            text = one.doubtful if one.verdict == "role-play" or not one.words else one.words
+            return name_request(messages, one.index, text, scope)
 
-    request = named(speech)
-    if thread:
-        request = Request(request.key, follows=thread.said.request.key if thread.said else None)
-    elif before := _speech(z, messages[: speech.index], as_themselves=asker.as_themselves):
-        request = replace(request, follows=named(before).key)
-    return Said(speech.words, request, is_fiction=speech.verdict == "role-play")
+        request = named(speech)
+        if thread:
+            request = Request(request.key, follows=thread.said.request.key if thread.said else None)
+        elif before := self._speech(messages[: speech.index], as_themselves=asker.as_themselves):
+            request = replace(request, follows=named(before).key)
+        return Said(speech.words, request, is_fiction=speech.verdict == "role-play")
 
-
-def _danger(z: Zhiji, speech: Speech | None) -> Mood | None:
-    return mood if speech and speech.doubtful and (mood := z.read_mood(speech.doubtful)).crisis else None
+    def _danger(self, speech: Speech | None) -> Mood | None:
+        return mood if speech and speech.doubtful and (mood := self._z.read_mood(speech.doubtful)).crisis else None

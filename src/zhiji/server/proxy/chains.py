@@ -1,11 +1,7 @@
 """Responses that go on from earlier ones: who may name which, and the history of those that no host keeps."""
 
-import threading
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-from cachetools import TTLCache
 
 from zhiji.brief.placing import type_of
 from zhiji.client import Zhiji
@@ -13,20 +9,18 @@ from zhiji.errors import NotFoundError
 from zhiji.server.proxy.apis.responses import is_reference, items_of, response_in
 from zhiji.server.proxy.asker import Asker
 from zhiji.server.proxy.briefer import OpenTurn, Said, Thread
+from zhiji.server.proxy.held import Held
 from zhiji.server.proxy.replies import MISSHAPEN
 from zhiji.server.proxy.request import Body, encode
 from zhiji.storage.records import Relayed
 from zhiji.storage.relayed import NOBODY, RelayedResponses
 from zhiji.types import Request
 
-_HELD_BYTES = 128 * 2**20
-_HELD_SECONDS = 3600
-_ENTRY_BYTES = 500
 _CONTENT = ("content", "encrypted_content", "arguments", "output", "input", "action", "result")
 
 
 @dataclass(frozen=True, slots=True)
-class _Held:
+class _Past:
     """What an id stands for. `items` come after the host's response `anchor`, if there is one."""
 
     items: list[Body] = field(default_factory=list)
@@ -34,7 +28,7 @@ class _Held:
     said: Said | None = None
 
     def size(self) -> int:
-        return _ENTRY_BYTES + len(encode({"items": self.items, "words": self.said and self.said.words}))
+        return len(encode({"items": self.items, "words": self.said and self.said.words}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +41,11 @@ class Link:
 
 
 class Chains:
-    """The store holds only whose an id is. Text is held in this process, for an hour, and never written."""
+    """The store holds only whose an id is. What it stands for is `Held`."""
 
     def __init__(self, z: Zhiji) -> None:
         self._z, self._relayed = z, RelayedResponses(z._parts.store)
-        self._held: TTLCache[tuple[str, str], _Held] = TTLCache(_HELD_BYTES, _HELD_SECONDS, getsizeof=_Held.size)
-        self._lock = threading.Lock()
+        self._held = Held(_Past.size)
 
     def owned(self, asker: Asker, name: str) -> Relayed:
         if record := self._find(asker, [name]).get(name):
@@ -93,12 +86,12 @@ class Chains:
         is_hosted = bool(response.get("store", "previous_response_id" in response))
         said = turn.said if turn else None
         if is_hosted or _conversation(link.body):
-            self._hold(asker, _conversation(link.body) or names[0], _Held(said=said))
+            self._hold(asker, _conversation(link.body) or names[0], _Past(said=said))
         elif link.body.get("store") is not False:
             history = [*items_of(link.body), *response["output"]]
-            self._hold(asker, names[0], _Held(history, link.body.get("previous_response_id"), said))
+            self._hold(asker, names[0], _Past(history, link.body.get("previous_response_id"), said))
             for item in output:
-                self._hold(asker, item["id"], _Held([item]))
+                self._hold(asker, item["id"], _Past([item]))
         self._relayed.add(
             _owner(asker),
             [_scoped(asker, name) for name in names],
@@ -118,8 +111,7 @@ class Chains:
 
     def drop(self, asker: Asker, name: str) -> None:
         self._relayed.drop(_owner(asker), _scoped(asker, name))
-        with self._lock:
-            self._held.pop((_owner(asker), _scoped(asker, name)), None)
+        self._hold(asker, name, _Past())
 
     def _resolved(self, asker: Asker, items: list[Body]) -> list[Body]:
         """A host looks an item up by its id, so one that is not the asker's must not reach it."""
@@ -146,7 +138,7 @@ class Chains:
         reply = self._texts(asker, [record]).get(record.reply_id) if name.startswith("msg_") else None
         return [{"role": "assistant", "content": reply}] if reply else []
 
-    def _rebuilt(self, asker: Asker, name: str, last: Relayed, new_items: list[Body], *, is_ours: bool) -> _Held:
+    def _rebuilt(self, asker: Asker, name: str, last: Relayed, new_items: list[Body], *, is_ours: bool) -> _Past:
         """After a restart, or on another worker: from the messages that memory has, which leaves out tool calls."""
         chain = self._relayed.chain(_owner(asker), last) if is_ours else [last]
         texts = self._texts(asker, chain)
@@ -154,11 +146,11 @@ class Chains:
             Said(texts[last.message_id], Request(last.request)) if last.request and last.message_id in texts else None
         )
         if not is_ours:
-            return _Held(said=said)
+            return _Past(said=said)
         if not last.has_turn or any("call_id" in item for item in new_items):
             raise _lost(name)
         roles = {id_: role for one in chain for id_, role in ((one.message_id, "user"), (one.reply_id, "assistant"))}
-        return _Held([{"role": role, "content": texts[id_]} for id_, role in roles.items() if id_ in texts], said=said)
+        return _Past([{"role": role, "content": texts[id_]} for id_, role in roles.items() if id_ in texts], said=said)
 
     def _texts(self, asker: Asker, records: list[Relayed]) -> dict[str | None, str]:
         sessions = {record.session for record in records if record.message_id}
@@ -169,13 +161,11 @@ class Chains:
         found = self._relayed.find(_owner(asker), scoped) if scoped else {}
         return {scoped[name]: record for name, record in found.items()}
 
-    def _get(self, asker: Asker, name: str) -> _Held | None:
-        with self._lock:
-            return self._held.get((_owner(asker), _scoped(asker, name)))
+    def _get(self, asker: Asker, name: str) -> _Past | None:
+        return self._held.get((_owner(asker), _scoped(asker, name)))
 
-    def _hold(self, asker: Asker, name: str, held: _Held) -> None:
-        with self._lock, suppress(ValueError):  # It is larger than the whole cache.
-            self._held[_owner(asker), _scoped(asker, name)] = held
+    def _hold(self, asker: Asker, name: str, held: _Past) -> None:
+        self._held.put((_owner(asker), _scoped(asker, name)), held)
 
 
 def _owner(asker: Asker) -> str:

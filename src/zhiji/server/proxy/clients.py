@@ -11,7 +11,7 @@ from zhiji.brief.placing import is_spoken, type_of
 from zhiji.models.chat import ChatMessage
 from zhiji.resources import Resources
 from zhiji.server.proxy.blocks import without_blocks
-from zhiji.server.proxy.request import SYSTEM_ROLES, text_of, texts_of
+from zhiji.server.proxy.request import SYSTEM_ROLES, parts_of, text_of, texts_of
 from zhiji.text.patterns import compiled
 
 Verdict = Literal["background", "role-play", "wrapped"]
@@ -117,8 +117,7 @@ def _own(part: str, cuts: list[str]) -> str:
 
 def _is_answer(message: ChatMessage, following: ChatMessage) -> bool:
     """Whether the assistant ended its turn here, and did not call a tool."""
-    parts = content if isinstance(content := message.get("content"), list) else []
-    calls = message.get("tool_calls") or any(type_of(part) == "tool_use" for part in parts)
+    calls = message.get("tool_calls") or any(type_of(part) == "tool_use" for part in parts_of(message))
     return message.get("role") == "assistant" and not calls and "call_id" not in following
 
 

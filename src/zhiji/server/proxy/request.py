@@ -58,12 +58,24 @@ def texts_of(message: ChatMessage) -> list[str]:
     return [text for text in texts if isinstance(text, str)]
 
 
+def parts_of(message: ChatMessage) -> list[Body]:
+    content = message.get("content")
+    return [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+
+
 def text_of(message: ChatMessage) -> str:
     return "\n".join(texts_of(message))
 
 
 def last_user_index(messages: list[ChatMessage]) -> int | None:
     return next((index for index in reversed(range(len(messages))) if is_spoken(messages[index])), None)
+
+
+def last_result_id(messages: list[ChatMessage]) -> str | None:
+    """Of the tool call that these messages last answer, in any API's shape."""
+    holders = [holder for message in messages for holder in (message, *parts_of(message))]
+    ids = [holder.get(field) for holder in holders for field in ("tool_call_id", "call_id", "tool_use_id")]
+    return next((one for one in reversed(ids) if isinstance(one, str)), None)
 
 
 def claimed_user(body: Body, fields: tuple[str, ...] = ("user", "safety_identifier")) -> str | None:
@@ -86,7 +98,6 @@ def _key(messages: list[ChatMessage], last: int, words: str, scope: str | None) 
     """Left out are system messages, which clients stamp with the time, cache marks, and what `words` are wrapped in."""
     earlier = [message for message in messages[:last] if message.get("role") in ("user", "assistant")]
     said = [scope or "", *(f"{message['role']}:{text_of(message)}" for message in earlier), words]
-    if isinstance(parts := messages[last].get("content"), list):
-        attached = [part for part in parts if isinstance(part, dict) and "text" not in part]
-        said += [repr({name: value for name, value in part.items() if name != "cache_control"}) for part in attached]
+    attached = [part for part in parts_of(messages[last]) if "text" not in part]
+    said += [repr({name: value for name, value in part.items() if name != "cache_control"}) for part in attached]
     return hashlib.sha256("\0".join(said).encode(errors="surrogatepass")).hexdigest()

@@ -13,7 +13,6 @@ from zhiji.server.limits import MAX_PROXY_BODY_BYTES
 from zhiji.server.metrics import CHATS
 from zhiji.server.proxy.apis import CHAT, MESSAGES, RESPONSES, Api
 from zhiji.server.proxy.asker import Asker
-from zhiji.server.proxy.briefer import brief_request, lifeline_without_model
 from zhiji.server.proxy.call import Call, with_default_model
 from zhiji.server.proxy.chains import Link
 from zhiji.server.proxy.relay import Relay, own_response
@@ -75,15 +74,15 @@ def _prepare(api: Api, request: Request, asker: Asker, body: Body) -> Response:
     try:
         model = state.z.require_model()
     except ChatModelError as error:
-        if lifeline := lifeline_without_model(state.z, asker, api.messages(body)):
+        if lifeline := state.briefer.lifeline_without_model(asker, api.messages(body)):
             return own_response(api.fixed_reply(body, lifeline), is_stream=bool(body.get("stream")))
         return no_model(request, error)
     link = state.chains.link(asker, body) if api is RESPONSES else Link(body)
-    briefed = brief_request(state.z, asker, api, link.body, link.thread)
+    briefed = state.briefer.brief(asker, api, link.body, link.thread)
     CHATS.labels(briefed.memory).inc()
 
     def store(raw: bytes, is_stream: bool) -> None:
-        close = briefed.turn and partial(briefed.turn.close, api, raw, is_stream=is_stream)
+        close = briefed.turn and partial(state.briefer.close, briefed.turn, api, raw, is_stream=is_stream)
         reply_id = _attempt(close) if close else None
         if api is RESPONSES:
             _attempt(partial(state.chains.record, asker, link, briefed.turn, reply_id, raw, is_stream=is_stream))

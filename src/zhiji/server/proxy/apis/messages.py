@@ -51,7 +51,9 @@ class _Messages(TranslatableApi):
             return None
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         uses = [block for block in blocks if block["type"] == "tool_use"]
-        calls = [ToolCall(use["name"], use.get("partial_json") or as_json_text(use["input"])) for use in uses]
+        calls = [
+            ToolCall(use["name"], use.get("partial_json") or as_json_text(use["input"]), use["id"]) for use in uses
+        ]
         return Reply(without_thinking(text), calls)
 
     def to_chat(self, body: Body) -> Body:

@@ -45,7 +45,9 @@ class _Responses(TranslatableApi):
         said = [item for item in response["output"] if item["type"] == "message" and item.get("phase") != "commentary"]
         calls = [item for item in response["output"] if item["type"] == "function_call"]
         text = "\n\n".join("".join(texts_of(item)) for item in said)
-        return Reply(without_thinking(text), [ToolCall(call["name"], call["arguments"]) for call in calls])
+        return Reply(
+            without_thinking(text), [ToolCall(call["name"], call["arguments"], call["call_id"]) for call in calls]
+        )
 
     def needs_upstream_state(self, body: Body) -> bool:
         return is_chained(body) or any(map(is_reference, items_of(body)))

@@ -47,8 +47,8 @@ class ResponseWriter(Writer):
             self._response["id"] = created["response"]["id"]
         done = {one["item"].get("id"): one["item"] for one in self._sent("response.output_item.done")}
         events, deltas = b"", self._sent("response.output_text.delta")
-        for self._index, added in enumerate(self._sent("response.output_item.added")):
-            self._item = added["item"]
+        for added in self._sent("response.output_item.added"):
+            self._index, self._item = self._index + 1, added["item"]
             if (item_id := self._item.get("id")) in done:
                 self._response["output"].append(done[item_id])
             else:
