@@ -39,12 +39,13 @@ def visit(browser):
 
     def open_page(server, key=None, *, locale="en-GB", viewport=DESKTOP):
         contexts.append(browser.new_context(locale=locale, viewport=viewport, timezone_id="Asia/Shanghai"))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(WAIT_MS)
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("request", lambda request: request.url.startswith(f"{server.url}/") or faults.append(request.url))
+        context = contexts[-1]
+        context.set_default_timeout(WAIT_MS)
+        context.on("weberror", lambda fault: faults.append(fault.error.message))
+        context.on("request", lambda request: request.url.startswith(f"{server.url}/") or faults.append(request.url))
+        page = context.new_page()
         page.goto(f"{server.url}/#key={key or server.key}")
-        expect(page.locator("#app")).to_have_attribute("aria-busy", "false")
+        settle(page)
         return page
 
     yield open_page
@@ -72,11 +73,27 @@ def follow(page, *links):
         expect(link).to_have_attribute("aria-current", "page")
 
 
+def send(page, text):
+    page.locator("#message").fill(text)
+    page.locator("#message").press("Enter")
+
+
+def settle(page):
+    """Waits until the view has been drawn."""
+    expect(page.locator("#app")).to_have_attribute("aria-busy", "false")
+
+
+def another_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url.partition("#")[0])
+    settle(tab)
+    return tab
+
+
 def say(page, text):
     """Sends a message and waits for its reply, which it returns."""
     earlier = page.locator(".reply").count()
-    page.locator("#message").fill(text)
-    page.locator("#message").press("Enter")
+    send(page, text)
     reply = page.locator(".reply").nth(earlier)
     expect(reply.locator(".tools")).to_be_visible()
     return reply
@@ -90,4 +107,9 @@ def submit(page, name):
     """Presses a dialog's button, and waits until the view behind it has been drawn again."""
     press(dialog(page), name)
     expect(page.locator("dialog")).to_have_count(0)
-    expect(page.locator("#app")).to_have_attribute("aria-busy", "false")
+    settle(page)
+
+
+def sent(model):
+    """The texts of the model's latest request, without the brief."""
+    return [message["content"].rpartition("</zhiji-brief>")[2].strip() for message in model.requests[-1]["messages"]]

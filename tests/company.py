@@ -11,6 +11,11 @@ def on(day, hour=0.0):
     return MONDAY + timedelta(days=day, hours=hour)
 
 
+def early_afternoon():
+    """A time zone in which it is now between 13:00 and 14:00."""
+    return f"UTC{(13 - datetime.now(UTC).hour + 11) % 24 - 11:+}"
+
+
 def opening(brief):
     """The sentence that a brief offers, if it offers one."""
     texts = [part.text for part in brief.parts if part.section == "opening"]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
@@ -30,6 +31,21 @@ class ScriptedModel:
     @property
     def last_user_text(self):
         return next(m["content"] for m in reversed(self.requests[-1]["messages"]) if m["role"] == "user")
+
+    def stall(self, words):
+        """It now writes `words`, or with None not even its headers. Returns an event that tells of a hang-up."""
+        hung_up = threading.Event()
+
+        def handler(http, body):
+            if words:
+                http.start_stream()
+                http.send_event({"choices": [{"delta": {"content": words}}]})
+            with suppress(OSError):
+                http.rfile.read(1)
+            hung_up.set()
+
+        self.handler = handler
+        return hung_up
 
     def close(self):
         self._server.shutdown()

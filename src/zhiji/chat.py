@@ -15,11 +15,12 @@ from zhiji.messages.turns import record_turn
 from zhiji.models.call import Call
 from zhiji.models.chat import ChatMessage, ChatModel, without_thinking
 from zhiji.mood.helplines import lifeline_for
+from zhiji.privacy.covers import to_withhold
 from zhiji.reader.passage import Context
 from zhiji.reader.reading import Reader
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account, find
-from zhiji.storage.records import StoredMessage, Turn
+from zhiji.storage.records import StoredMessage, Turn, covered
 from zhiji.storage.shard import Shard, new_id
 from zhiji.storage.timeline import Timeline, last_turn, time_order
 from zhiji.text.inputs import clean_text
@@ -182,9 +183,9 @@ def _stored(shard: Shard, brief: Brief, at: datetime) -> Iterator[Line]:
 
 def _shown(shard: Shard, brief: Brief, history: Sequence[Line]) -> Iterator[Line]:
     """Newest first. A line that the host alone holds may tell what this very turn has erased."""
-    has_erased = any(control.done.all or control.name == "erased" for control in brief.controls)
+    has_erased = any(control.done.all or control.name in ("forgot", "erased") for control in brief.controls)
     for line in reversed(history):
         if message := shard.table(StoredMessage).get(line.id):
             yield Line(message.role, message.visible)
         elif line.id is None and not has_erased and (text := clean_text(line.text)):
-            yield Line(line.role, text)
+            yield Line(line.role, covered(text, to_withhold(shard, text)))

@@ -1,23 +1,17 @@
 """Company through the proxy, the REST routes, the scheduler and the command line."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 from typer.testing import CliRunner
 
-from company import on
+from company import early_afternoon, on
 from serving import Served, ask, known, said, user, wait_for
 from serving import server as server
 from zhiji import Zhiji
 from zhiji.cli import build_app
 from zhiji.errors import InvalidInputError
 from zhiji.integrations.push import Courier
-
-
-def early_afternoon():
-    """A time zone in which it is now between 13:00 and 14:00."""
-    return f"UTC{(13 - datetime.now(UTC).hour + 11) % 24 - 11:+}"
 
 
 def test_onboarding_through_the_proxy_survives_a_restart(store, model):

@@ -11,6 +11,7 @@ from browsing import PHONE, dialog, follow, press, say, submit
 from browsing import browser as browser
 from browsing import owner as owner
 from browsing import visit as visit
+from company import early_afternoon
 from serving import PATIENCE, Served, known, transcript
 from serving import server as server
 from zhiji import Message
@@ -30,8 +31,12 @@ def test_the_first_visit_takes_consent_and_connects_a_model(visit, store, model)
         page.get_by_label("Base URL").fill(model.url)
         page.get_by_label("Model name").fill("scripted")
         model.handler = lambda http, body: http.send_json({"error": {"message": "No such model"}}, 404)
-        press(page, "Test")
-        expect(page.get_by_role("alert")).to_contain_text("The chat model did not answer")
+        press(page, "Connect")
+        expect(page.get_by_role("alert")).to_contain_text("Check its name")
+        page.get_by_label("Base URL").fill(model.url.removesuffix("/v1"))
+        press(page, "Connect")
+        expect(page.get_by_role("alert")).to_contain_text("usually ends in /v1")
+        page.get_by_label("Base URL").fill(model.url)
         model.handler = None
         press(page, "Test")
         expect(page.get_by_text("The model answered.")).to_be_visible()
@@ -47,7 +52,7 @@ def test_someone_who_declines_is_not_remembered_and_gets_no_model_settings(visit
     page = visit(server, server.key_for("mei"), locale="zh-CN", viewport=PHONE)
     press(page, "不用记忆，直接开始")
     say(page, "我对花生过敏")
-    expect(page.locator(".notice")).to_contain_text("不会被保存")
+    expect(page.locator(".notices")).to_contain_text("不会被保存")
     assert not server.z.user("mei").facts()
     assert not server.z.user("mei").history.messages()
     follow(page, "设置")
@@ -62,6 +67,10 @@ def test_signing_in_and_out(visit, server, owner):
     expect(page.get_by_role("alert")).to_contain_text("needs a personal one")
     page.get_by_label("Your key").fill(server.key)
     press(page, "Sign in")
+    follow(page, "Controls")
+    page.goto(f"{server.url}/#key=cut-sh")
+    expect(page.locator("#toasts")).to_contain_text("still signed in")
+    expect(page.locator(".greeting")).to_be_visible()
     follow(page, "Controls")
     press(page, "Sign out")
     expect(page.get_by_label("Your key")).to_be_visible()
@@ -99,29 +108,6 @@ def test_a_reply_streams_and_can_be_rated(visit, server, owner, model):
     expect(page.get_by_role("button", name="Good reply", pressed=True)).to_be_visible()
 
 
-def test_a_reply_that_is_stopped_or_fails_says_so_and_chat_goes_on(visit, server, owner, model):
-    released = threading.Event()
-
-    def stall(http, body):
-        http.start_stream()
-        http.send_event({"choices": [{"delta": {"content": "Once upon"}}]})
-        released.wait(PATIENCE)
-
-    model.handler = stall
-    page = visit(server)
-    page.locator("#message").fill("Tell me a story")
-    press(page, "Send")
-    expect(page.locator(".prose")).to_have_text("Once upon")
-    press(page, "Stop the reply")
-    expect(page.locator(".reply")).to_contain_text("Once uponStopped.")
-    released.set()
-
-    model.handler = lambda http, body: http.send_json({"error": {"message": "Wrong key"}}, 401)
-    expect(say(page, "Another")).to_contain_text("The chat model did not answer")
-    model.handler = None
-    expect(say(page, "Once more")).to_contain_text("OK")
-
-
 def test_learning_undo_and_why_work_with_no_model(visit, store):
     with Served(store) as server:
         person = server.z.user(OWNER)
@@ -129,7 +115,7 @@ def test_learning_undo_and_why_work_with_no_model(visit, store):
         person.profile.add("I'm allergic to peanuts")
         person.profile.add("I live in Bath")
         page = visit(server)
-        expect(page.locator(".notice")).to_contain_text("Replies need a chat model")
+        expect(page.locator(".notices")).to_contain_text("Replies need a chat model")
 
         press(say(page, "I moved to Leeds. I'm so happy!"), "Why?")
         expect(dialog(page)).to_contain_text("Happy")
@@ -169,12 +155,13 @@ def test_a_past_conversation_can_be_continued_and_deleted(visit, server, owner):
     page = visit(server, viewport=PHONE)
     expect(page.locator(".bubble")).to_have_count(0)
     press(page, "Past conversations")
-    dialog(page).get_by_role("button", name="tomatoes").click()
+    dialog(page).get_by_role("link", name="tomatoes").click()
     expect(page.locator(".bubble")).to_have_text("The tomatoes are ripe")
     say(page, "And the beans")
     assert len(owner.history.messages("a&b/c")) == 3
 
     press(page, "New conversation")
+    expect(page.locator(".greeting")).to_be_visible()
     say(page, "Something else")
     press(page, "Past conversations")
     press(dialog(page).get_by_role("listitem").filter(has_text="tomatoes"), "Delete conversation")
@@ -191,8 +178,7 @@ def test_a_check_in_arrives_while_the_page_is_open(visit, store):
         page.reload()
         expect(page.locator(".greeting")).to_be_visible()
 
-        offset = (15 - datetime.now(UTC).hour + 12) % 24 - 12  # Where it is mid-afternoon now.
-        person.checkins.enable(f"UTC{offset:+}")
+        person.checkins.enable(early_afternoon())
         person.checkins.queue()
         (sent,) = person.checkins.history()
         page.clock.fast_forward("01:00")
@@ -230,28 +216,6 @@ def test_markup_stays_text_and_no_image_is_fetched(visit, server, owner, model, 
         expect(page.locator("main").locator("img, b")).to_have_count(0)
     with pytest.raises(BlockingIOError):
         listener.accept()
-
-
-def test_markdown(visit, server, owner):
-    rendered = {
-        "**注意：**别放*太多*盐": "<p><strong>注意：</strong>别放<em>太多</em>盐</p>",
-        "2*3*4 and snake_case_name, `a*b*`": "<p>2*3*4 and snake_case_name, <code>a*b*</code></p>",
-        "# Plan\n3. a\n   - b\n\n4. c": (
-            '<h3>Plan</h3><ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li><li><p>c</p></li></ol>'
-        ),
-        "```py\n# <i>\n\nunclosed": '<pre tabindex="0"><code># &lt;i&gt;\n\nunclosed</code></pre>',
-        "> a\r\n\r\n---": "<blockquote><p>a</p></blockquote><hr>",
-        "x\n| a |\n|---|\n| 1 |": (
-            "<p>x</p><table><thead><tr><th>a</th></tr></thead><tbody><tr><td>1</td></tr></tbody></table>"
-        ),
-    }
-    render = """async (text) => {
-        const [{ markdown }, { h }] = await Promise.all([import("/lib/markdown.js"), import("/lib/dom.js")]);
-        return h("div", markdown(text)).innerHTML;
-    }"""
-    page = visit(server)
-    assert {text: page.evaluate(render, text) for text in rendered} == rendered
-    assert page.evaluate(render, ">" * 50_000 + "[*_`" * 20_000).count("<blockquote>") < 10
 
 
 def test_a_crisis_gets_a_helpline_with_no_model(visit, store):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -138,10 +138,10 @@ def test_preferences_interests_and_mood(visit, server, owner):
     follow(page, "Interests")
     page.get_by_label("A topic you enjoy").fill("kites")
     press(page, "Add")
-    press(page, "Avoid: kites")
+    press(page, "Avoid: Kites")
     expect(page.get_by_text("Never brought up")).to_be_visible()
     assert [(one.topic, one.banned) for one in owner.interests.all()] == [("kites", True)]
-    press(page, "Allow again: kites")
+    press(page, "Allow again: Kites")
     expect(page.get_by_text("Never brought up")).to_have_count(0)
 
     follow(page, "Mood")
@@ -150,24 +150,6 @@ def test_preferences_interests_and_mood(visit, server, owner):
     assert sad["y"] > happy["y"]
     page.get_by_label("7 days").check()
     expect(page.locator(".chart circle")).to_have_count(1)
-
-
-def test_pausing_and_check_in_settings(visit, server, owner):
-    page = visit(server)
-    follow(page, "Controls")
-    with page.expect_response("**/api/checkins"):
-        page.get_by_role("switch", name="Let Zhiji write first").check()
-    expect(page.locator("#app")).to_have_attribute("aria-busy", "false")
-    page.get_by_label("Quiet from").fill("21:30")
-    page.get_by_label("At most").select_option("1")
-    press(page, "Save times")
-    expect(page.locator("#toasts")).to_have_text("Saved.")
-    status = owner.checkins.status()
-    assert (status.enabled, status.quiet_from, status.daily_limit) == (True, time(21, 30), 1)
-
-    page.get_by_role("switch", name="Learn from my messages").uncheck()
-    expect(page.locator(".standing")).to_have_text("Learning is off")
-    assert owner.standing().paused
 
 
 def test_forgetting_clearing_and_erasing_each_ask_first(visit, server, owner):
@@ -244,7 +226,8 @@ def test_language_and_theme_are_kept_and_both_languages_have_every_string(visit,
     page = visit(server)
     follow(page, "Controls")
     page.get_by_label("Dark").check()
-    page.get_by_label("中文").click()
+    page.get_by_label("简体中文").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("设置")
     page.reload()
     expect(page.get_by_role("heading", level=1)).to_have_text("设置")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")

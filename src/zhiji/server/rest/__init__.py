@@ -1,6 +1,7 @@
 """The public API over HTTP, under /api."""
 
 from zhiji.server.rest import (
+    chat,
     checkins,
     controls,
     conversation,
@@ -12,6 +13,7 @@ from zhiji.server.rest import (
     people,
     plans,
     ratings,
+    transcript,
     uploads,
 )
 
@@ -19,10 +21,12 @@ ROUTERS = [
     module.router
     for module in (
         conversation,
+        chat,
         memory,
         people,
         plans,
         history,
+        transcript,
         controls,
         checkins,
         interests,

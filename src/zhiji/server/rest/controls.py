@@ -1,12 +1,12 @@
 """Consent, pausing, forgetting and export."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from zhiji.server.auth import Me
 from zhiji.server.rest.common import Body, Success, api_router
-from zhiji.types import Forgotten, Reread, Standing
+from zhiji.types import Control, Forgotten, Reread, Standing
 
 router = api_router("controls")
 
@@ -20,6 +20,12 @@ class Subject(Body):
     similar: bool = Field(False, description="Also erase what only resembles it.")
     preview: bool = Field(False, description="Only say what would be erased.")
     only: list[str] | None = Field(None, description="The ids of those of a preview's `items` that are to go.")
+
+
+class Verdict(Body):
+    session: str
+    about: Literal["forget", "pause", "erase"]
+    yes: bool
 
 
 class Rereading(Body):
@@ -57,6 +63,12 @@ def resume(me: Me) -> Standing:
 def forget(me: Me, body: Subject) -> Forgotten:
     """Erases what concerns a subject, and says what that was."""
     return me.forget(**dict(body))
+
+
+@router.post("/answer")
+def answer_question(me: Me, body: Verdict) -> list[Control]:
+    """Answers the question in the latest brief's `controls`, and says what came of it."""
+    return me.answer(**dict(body))
 
 
 @router.post("/erase")

@@ -48,6 +48,7 @@ class ModelSettings:
 class ModelTest:
     ok: bool
     error: str | None = None
+    reason: str | None = None
 
 
 class NewModel(Body):
@@ -110,7 +111,7 @@ def test_model(z: Z, body: NewModel | None = None) -> ModelTest:
     try:
         (_proposed(z, body) if body else z.require_model()).probe()
     except ChatModelError as error:
-        return ModelTest(ok=False, error=str(error))
+        return ModelTest(ok=False, error=str(error), reason=error.reason)
     return ModelTest(ok=True)
 
 

@@ -1,21 +1,16 @@
 // The REST API, with the key that this browser was signed in with.
 
-const KEY = "zhiji.key";
+import { key, signOut } from "./key.js";
+
 const LARGEST_PAGE = 10000;
 
 export class ApiError extends Error {
-  constructor({ code, message }) {
+  constructor({ code, reason, message }) {
     super(message);
     this.code = code;
+    this.reason = reason;
   }
 }
-
-export const hasKey = () => Boolean(localStorage.getItem(KEY));
-export const setKey = (key) => localStorage.setItem(KEY, key);
-export const dropKey = () => localStorage.removeItem(KEY);
-
-// Another tab has signed out, or in as someone else: this one must not go on under the new key.
-addEventListener("storage", ({ key }) => key === KEY && location.reload());
 
 /** A template tag that escapes each value: ids from an import can hold any character. */
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
@@ -24,19 +19,23 @@ function unreachable(error) {
   throw error.name === "AbortError" ? error : new ApiError({ code: "unreachable", message: "" });
 }
 
-async function send(method, route, body, signal) {
+async function send(method, route, body, signal, candidate) {
   const isFile = body instanceof Blob;
   const headers = {
-    Authorization: `Bearer ${encodeURIComponent(localStorage.getItem(KEY))}`,
+    Authorization: `Bearer ${encodeURIComponent(candidate ?? key)}`,
     "Content-Type": isFile ? "application/octet-stream" : "application/json",
   };
   const request = { method, headers, signal, body: isFile ? body : JSON.stringify(body) };
   const response = await fetch(`api${route}`, request).catch(unreachable);
+  if (response.status === 401 && !candidate) signOut({ isRefused: true });
   if (!response.ok) throw new ApiError((await response.json().catch(unreachable)).error);
   return response;
 }
 
 const json = (method) => async (route, body) => (await send(method, route, body)).json();
+
+/** Whom a key stands for. A refusal signs nobody out. */
+export const identify = async (candidate) => (await send("GET", "/me", undefined, undefined, candidate)).json();
 
 /** Every item of a paged list. */
 async function all(route, query = {}) {

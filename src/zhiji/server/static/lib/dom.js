@@ -10,6 +10,31 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, for elements only, but those that are in place already are not touched. */
+export function arrange(element, ...children) {
+  const wanted = new Set(children.flat(Infinity).filter(isShown));
+  for (const child of [...element.children]) if (!wanted.has(child)) child.remove();
+  [...wanted].forEach((child, index) => {
+    if (element.children[index] !== child) element.insertBefore(child, element.children[index] ?? null);
+  });
+}
+
+/** Calls `update` whenever `topic` is announced, for as long as the element is on the page. */
+export function watching(element, topic, update) {
+  element.classList.add(`watches-${topic}`);
+  element.addEventListener(`announced-${topic}`, update);
+  return element;
+}
+
+export function announce(topic) {
+  for (const element of document.querySelectorAll(`.watches-${topic}`))
+    element.dispatchEvent(new Event(`announced-${topic}`));
+}
+
+/** An element that holds `content()`, now and after each announcement. */
+export const live = (element, topic, content) =>
+  watching(fill(element, content()), topic, () => fill(element, content()));
+
 function build(create, selector, rest) {
   const [tag, ...classes] = selector.split(".");
   const element = create(tag);

@@ -11,7 +11,7 @@ export const number = (value) => value.toLocaleString(locale, { maximumFractionD
 export const percent = (share) => share.toLocaleString(locale, { style: "percent" });
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
-export const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
+const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
 
 /** A date without a time is that day here, whereas `Date` would read it as UTC. */
 export const localDate = (day) => new Date(`${day}T00:00`);
@@ -28,6 +28,32 @@ export function relativeDay(at) {
 }
 
 export const dayAndTime = (at) => joined(capitalised(relativeDay(at)), formatted(at, { timeStyle: "short" }));
+
+/** By the person's own clock, which this browser's need not be. The server writes an offset as "UTC+08:00". */
+export function ownDayAndTime(at) {
+  const timeZone = state.me.standing.timezone?.replace(/^UTC(?=[+-])/, "");
+  return formatted(at, { dateStyle: "medium", timeStyle: "short", timeZone });
+}
+
+/** A zone's id is English, so other languages get the name that the browser has for it. */
+export function zoneName(timeZone) {
+  if (language === "en" || !timeZone.includes("/")) return timeZone.replaceAll("_", " ");
+  const parts = new Intl.DateTimeFormat(locale, { timeZone, timeZoneName: "shortGeneric" }).formatToParts();
+  return parts.find(({ type }) => type === "timeZoneName").value;
+}
+
+export function preferenceValue(name, value) {
+  if (!value) return t.preferences.unset;
+  return name === "language"
+    ? new Intl.DisplayNames(locale, { type: "language" }).of(value)
+    : t.preferences[name][value];
+}
+
+/** A packaged topic has a name in each language. Any other is in the person's own words. */
+export function topicName(topic) {
+  const label = Object.values(state.labels.topics).find((names) => Object.values(names).includes(topic));
+  return capitalised(label?.[language] ?? topic);
+}
 
 export function birthday(value) {
   const [matched, lunar, year, month, day] = value.match(/^(lunar )?(?:(\d{4})-)?(\d\d)-(\d\d)$/) ?? [];
@@ -55,7 +81,7 @@ export function factLabel({ subject, attribute, person_id }) {
 export function factValue({ attribute, value }) {
   if (attribute === "birthday") return birthday(value);
   if (attribute === "relationship") return relationshipName(value);
-  if (attribute === "timezone") return value.replaceAll("_", " ");
+  if (attribute === "timezone") return zoneName(value);
   return Object.hasOwn(t.values, value) ? t.values[value] : value;
 }
 

@@ -1,14 +1,18 @@
 // What the views share.
 
+import { api } from "./api.js";
+import { announce } from "./dom.js";
+
 const THEME = "zhiji.theme";
-const NO_CHAT = { session: null, draft: "", unread: false };
 
-/** `me` and `labels` are the server's answers. The rest outlives a visit to another view, but not a reload. */
-export const state = { me: null, labels: null, ...NO_CHAT };
+/** `me` and `labels` are the server's answers. `unread` names the conversation in which a check-in waits. */
+export const state = { me: null, labels: null, unread: null };
 
-export const dropChat = () => Object.assign(state, NO_CHAT);
+/** The person's other tabs, which are told "standing" or "erased". */
+export const otherTabs = new BroadcastChannel("zhiji");
 
 let draw;
+let latestAsking = 0;
 
 export function onRedraw(callback) {
   draw = callback;
@@ -16,6 +20,18 @@ export function onRedraw(callback) {
 
 /** Loads and shows the present view again, after a change. */
 export const redraw = () => draw();
+
+/** Asks again whether Zhiji is learning, and so on, and tells whatever shows that. */
+export async function refreshMe() {
+  const asking = ++latestAsking;
+  const me = await api.get("/me");
+  if (state.me && asking !== latestAsking) return;
+  const hasChanged = state.me && JSON.stringify(me) !== JSON.stringify(state.me);
+  state.me = me;
+  if (!hasChanged) return;
+  announce("me");
+  otherTabs.postMessage("standing");
+}
 
 export const theme = () => localStorage.getItem(THEME) ?? "system";
 

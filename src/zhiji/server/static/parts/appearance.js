@@ -3,11 +3,10 @@ import { applyTheme, redraw, theme } from "../lib/state.js";
 import { choices } from "./forms.js";
 
 export function languageChoice() {
-  const options = Object.entries(LANGUAGES).map(([code, strings]) => [code, strings.languageName]);
-  return choices("page-language", t.appearance.language, options, language, (code) => {
-    chooseLanguage(code);
-    return redraw();
-  });
+  const options = Object.entries(LANGUAGES).map(([code, { name }]) => [code, name]);
+  return choices("page-language", t.appearance.language, options, language, (code) =>
+    chooseLanguage(code).then(redraw),
+  );
 }
 
 export const themeChoice = () =>

@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
 import { redraw } from "../lib/state.js";
-import { form, submit } from "./forms.js";
+import { advised, form, submit } from "./forms.js";
 import { actions, button, iconButton } from "./widgets.js";
 
 const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex='0']";
@@ -37,7 +37,7 @@ export function openDialog(heading, ...content) {
 }
 
 /** A form in a dialog. Once `onSubmit` succeeds, dialogs close and the view is drawn again. */
-export function ask({ heading, content, verb = t.save, look, onSubmit }) {
+export function ask({ heading, content, verb = t.save, look, advice, onSubmit }) {
   async function finish(values) {
     await onSubmit(values);
     closeDialogs();
@@ -47,7 +47,7 @@ export function ask({ heading, content, verb = t.save, look, onSubmit }) {
     button(t.cancel, () => dialog.close()),
     submit(verb, look),
   );
-  const dialog = openDialog(heading, form(finish, content, buttons));
+  const dialog = openDialog(heading, advised(advice, form(finish, content, buttons)));
 }
 
 /** Asks before something that cannot be undone. */

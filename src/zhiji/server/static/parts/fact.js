@@ -1,6 +1,7 @@
 // One fact: where it came from, and the ways to change it.
 
 import { api, path } from "../lib/api.js";
+import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
 import { date, dayAndTime, factLabel, factValue, joined, localDate, percent } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
@@ -28,7 +29,12 @@ function editFact(fact, route) {
   const content = YES_OR_NO.includes(fact.value)
     ? choices("value", factLabel(fact), answers, fact.value)
     : field(factLabel(fact), input("value", { required: true, autofocus: true, value: fact.value }));
-  ask({ heading: t.edit, content, onSubmit: (values) => api.patch(route, values) });
+  ask({
+    heading: t.edit,
+    content,
+    advice: t.facts.advice[fact.attribute],
+    onSubmit: (values) => api.patch(route, values),
+  });
 }
 
 function historyLine(fact) {
@@ -40,6 +46,7 @@ export async function openFact(fact) {
   const route = path`/memory/facts/${fact.id}`;
   const { facts: history } = await api.get(`${route}/history`);
   const setPrivate = (isPrivate) => api.patch(route, { private: isPrivate }).then(redraw);
+  const erase = () => api.delete(route).then(() => afterErasure());
   const dialog = openDialog(
     factLabel(fact),
     h("p.statement", factValue(fact)),
@@ -55,7 +62,7 @@ export async function openFact(fact) {
     toggle("private", t.facts.private, t.facts.privateText, fact.private, setPrivate),
     actions(
       button(t.edit, () => editFact(fact, route)),
-      button(t.delete, () => confirmErasure(t.facts.delete, t.facts.deleteText, () => api.delete(route)), "danger"),
+      button(t.delete, () => confirmErasure(t.facts.delete, t.facts.deleteText, erase), "danger"),
     ),
   );
   // Marking it private redraws the row that the focus would go back to.

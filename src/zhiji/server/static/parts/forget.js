@@ -1,6 +1,7 @@
 // Forgetting a subject: nothing is erased before the person has seen what would go.
 
 import { api } from "../lib/api.js";
+import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
 import { ask, openDialog } from "./dialog.js";
@@ -33,7 +34,8 @@ async function preview({ about }) {
   ];
   async function onSubmit() {
     const gone = await api.post("/forget", { about, only: [...chosen] });
-    toast(t.forget.done(t.counts.facts(gone.facts.length), t.counts.messages(gone.messages.length)));
+    afterErasure();
+    toast(t.spoken.forgot(t.counts.both(t.counts.facts(gone.facts.length), t.counts.messages(gone.messages.length))));
   }
   ask({ heading, content, verb: t.forget.confirm, look: "danger", onSubmit });
 }

@@ -1,8 +1,11 @@
 // Labelled controls, and forms that show their own errors.
 
-import { h } from "../lib/dom.js";
-import { describeError } from "../lib/i18n.js";
-import { hint } from "./widgets.js";
+import { fill, h } from "../lib/dom.js";
+import { zoneName } from "../lib/format.js";
+import { locale } from "../lib/i18n.js";
+import { hint, problem } from "./widgets.js";
+
+const TYPING_MS = 150;
 
 export const field = (label, control, help) =>
   h("div.field", h("label", h("span", label), control), help && hint(help));
@@ -22,27 +25,44 @@ export const select = (name, options, chosen, attributes = {}) =>
     options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
   );
 
-/** Radio buttons that look like pills. `options` are pairs of value and label. */
+/** Calls `onSearch` when typing pauses. */
+export function searchBox(prompt, value, onSearch) {
+  let timer;
+  function oninput({ target }) {
+    clearTimeout(timer);
+    timer = setTimeout(() => onSearch(target.value), TYPING_MS);
+  }
+  return input("q", { type: "search", value, maxlength: 200, "aria-label": prompt, placeholder: prompt, oninput });
+}
+
+/** Radio buttons that look like pills, and spring back when the change fails. `options` pair value and label. */
 export function choices(name, legend, options, chosen, onChoose = () => {}) {
-  const radio = (value) =>
-    input(name, {
-      type: "radio",
-      id: `${name}-${value}`,
-      value,
-      checked: value === chosen,
-      onchange: () => onChoose(value),
-    });
-  const pills = options.map(([value, text]) => h("label.pill", radio(value), text));
+  const radios = new Map();
+  async function choose(value) {
+    try {
+      await onChoose(value);
+      chosen = value;
+    } catch (error) {
+      for (const [own, radio] of radios) radio.checked = own === chosen;
+      throw error;
+    }
+  }
+  const pills = options.map(([value, text]) => {
+    const attributes = { type: "radio", id: `${name}-${value}`, value, checked: value === chosen };
+    radios.set(value, input(name, { ...attributes, onchange: () => choose(value) }));
+    return h("label.pill", radios.get(value), text);
+  });
   return h("fieldset.choices", h("legend", legend), h("div.pills", pills));
 }
 
 /** A switch that springs back when the change fails. */
 export function toggle(id, label, text, checked, onToggle) {
   async function onchange({ target }) {
+    const isOn = target.checked;
     try {
-      await onToggle(target.checked);
+      await onToggle(isOn);
     } catch (error) {
-      target.checked = !target.checked;
+      target.checked = !isOn;
       throw error;
     }
   }
@@ -52,17 +72,17 @@ export function toggle(id, label, text, checked, onToggle) {
 
 /** `onSubmit` gets the values by name, with those of the button that was pressed. */
 export function form(onSubmit, ...content) {
-  const problem = h("p.problem", { role: "alert" });
-  const element = h("form.form", { onsubmit }, content, problem);
+  const alert = h("div.problem", { role: "alert" });
+  const element = h("form.form", { onsubmit }, content, alert);
   async function onsubmit(event) {
     event.preventDefault();
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
-    problem.textContent = "";
+    fill(alert);
     try {
       await onSubmit(Object.fromEntries(new FormData(element, event.submitter)));
     } catch (error) {
-      problem.textContent = describeError(error);
+      fill(alert, problem(error, element.dataset.advice));
     } finally {
       element.ariaBusy = null;
     }
@@ -70,12 +90,19 @@ export function form(onSubmit, ...content) {
   return element;
 }
 
+/** `advice` is shown when the server finds a value of the form unusable. */
+export function advised(advice, element) {
+  if (advice) element.dataset.advice = advice;
+  return element;
+}
+
 export function timeZoneSelect(known) {
   const chosen = known ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = [...new Set([chosen, ...Intl.supportedValuesOf("timeZone")])].sort();
+  const zones = [...new Set([chosen, ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone, zoneName(zone)]);
+  const { compare } = new Intl.Collator(locale);
   return select(
     "timezone",
-    zones.map((zone) => [zone, zone.replaceAll("_", " ")]),
+    zones.sort(([, a], [, b]) => compare(a, b)),
     chosen,
   );
 }

@@ -1,16 +1,18 @@
 import { api, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { describeError, t } from "../lib/i18n.js";
+import { t } from "../lib/i18n.js";
+import { redraw } from "../lib/state.js";
 import { openDialog } from "./dialog.js";
-import { button, hint, section, setting } from "./widgets.js";
+import { button, hint, problem, setting, technical } from "./widgets.js";
 
 function summary({ added, known, learnt, skipped }) {
   const reasons = skipped.map(({ reason, count }) => h("li", `${reason} (${number(count)})`));
+  const left = skipped.reduce((sum, { count }) => sum + count, 0);
   return [
     h("p.success", t.importing.done(added, t.counts.facts(learnt.length))),
     known > 0 && hint(t.importing.known(number(known))),
-    skipped.length > 0 && section(t.importing.skipped, h("ul.lines", reasons)),
+    left > 0 && [hint(t.importing.skipped(number(left))), technical(h("ul.lines", reasons))],
     h("a", { href: "#/facts" }, t.importing.review),
   ];
 }
@@ -33,10 +35,11 @@ async function upload(file) {
     );
     bar.value = 1;
   } catch (error) {
-    fill(outcome, h("p.problem", describeError(error)));
+    fill(outcome, h("div.problem", problem(error, t.importing.advice)));
     bar.remove();
   }
   count.remove();
+  await redraw(); // An import, even one that stopped, may have changed the settings behind the dialog.
 }
 
 export function importSetting() {

@@ -3,7 +3,7 @@
 import { api, ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { choices, field, form, input, submit } from "./forms.js";
+import { advised, choices, field, form, input, submit } from "./forms.js";
 import { actions, button, details, hint } from "./widgets.js";
 
 const PROVIDERS = {
@@ -13,11 +13,18 @@ const PROVIDERS = {
   other: { url: "", example: "" },
 };
 
+// How a server answers when it is asked at the wrong path.
+const WRONG_PATH = ["not_found", "malformed", "cut_off"];
+
+const lacksVersion = (url) => !/\/v\d\w*(\/|$)/.test(url);
+
 async function test(model, status) {
   status.textContent = t.model.testing;
   try {
-    const { ok, error } = await api.post("/model/test", model);
-    if (!ok) throw new ApiError({ code: "chat_model_failed", message: error });
+    const { ok, error, reason } = await api.post("/model/test", model);
+    const isMisplaced = model && WRONG_PATH.includes(reason) && lacksVersion(model.url);
+    if (!ok)
+      throw new ApiError({ code: "chat_model_failed", reason: isMisplaced ? "no_version" : reason, message: error });
   } finally {
     status.textContent = "";
   }
@@ -59,12 +66,13 @@ export async function modelForm(onChange) {
 
   async function onSubmit({ intent }) {
     const model = { url: url.value, name: name.value, key: key.value || null };
-    if (intent === "test") return test(model, status);
+    await test(model, status);
+    if (intent === "test") return;
     await api.put("/model", model);
     await onChange();
   }
 
-  return form(
+  const element = form(
     onSubmit,
     choices("provider", t.model.provider, Object.entries(t.model.providers), provider, choose),
     field(t.model.url, url),
@@ -76,4 +84,5 @@ export async function modelForm(onChange) {
     ),
     status,
   );
+  return advised(t.model.advice, element);
 }

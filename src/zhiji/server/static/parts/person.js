@@ -1,6 +1,7 @@
 // One person: their details, their growth, and the forms that change them.
 
 import { api, path } from "../lib/api.js";
+import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
 import {
   attributeName,
@@ -62,7 +63,7 @@ function addMeasurement(person) {
   ];
   const onSubmit = ({ day, ...values }) =>
     api.patch(routeOf(person), { ...changed(values), at: day ? localDate(day) : null });
-  ask({ heading: t.people.measure, content, onSubmit });
+  ask({ heading: t.people.measure, content, advice: t.people.measureAdvice, onSubmit });
 }
 
 export function editPerson(person) {
@@ -82,12 +83,14 @@ export function editPerson(person) {
   ];
   const onSubmit = (values) =>
     person ? api.patch(routeOf(person), changed(values, shown)) : api.post("/people", changed(values));
-  ask({ heading: person ? t.edit : t.people.add, content, onSubmit });
+  ask({ heading: person ? t.edit : t.people.add, content, advice: t.people.advice, onSubmit });
 }
 
 export function openPerson(person) {
   const erase = () =>
-    confirmErasure(t.people.delete(personName(person)), t.people.deleteText, () => api.delete(routeOf(person)));
+    confirmErasure(t.people.delete(personName(person)), t.people.deleteText, () =>
+      api.delete(routeOf(person)).then(() => afterErasure()),
+    );
   openDialog(
     personName(person),
     details(

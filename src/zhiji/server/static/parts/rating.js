@@ -9,13 +9,13 @@ const SCALE = [1, 2, 3, 4, 5];
 const [WORST, MIDDLE, BEST] = [1, 3, 5];
 
 /** Thumbs for the overall score, and a dialog for each aspect. */
-export function ratingButtons(replyId, scores = {}) {
-  const route = path`/messages/${replyId}/rating`;
+export function ratingButtons(reply) {
+  const route = path`/messages/${reply.id}/rating`;
   const up = iconButton("up", t.rating.good, () => press(up, BEST));
   const down = iconButton("down", t.rating.poor, () => press(down, WORST));
 
-  function show(latest) {
-    scores = latest;
+  function show(scores) {
+    reply.scores = scores;
     up.ariaPressed = scores.overall > MIDDLE;
     down.ariaPressed = scores.overall < MIDDLE;
   }
@@ -28,7 +28,7 @@ export function ratingButtons(replyId, scores = {}) {
   function rateInDetail() {
     const options = SCALE.map((score) => [score, score]);
     const aspects = Object.entries(t.rating.aspects).map(([name, label]) =>
-      choices(name, label, options, scores[name]),
+      choices(name, label, options, reply.scores[name]),
     );
     async function onSubmit(values) {
       const given = Object.entries(values).map(([name, score]) => [name, Number(score)]);
@@ -38,6 +38,6 @@ export function ratingButtons(replyId, scores = {}) {
     const dialog = openDialog(t.rating.heading, form(onSubmit, hint(t.rating.scale), aspects, actions(submit(t.save))));
   }
 
-  show(scores);
+  show(reply.scores ?? {});
   return h("span.rating", up, down, button(t.rating.more, rateInDetail, "quiet"));
 }

@@ -1,6 +1,6 @@
 // The frame around every view: a side bar, or on a phone a tab bar.
 
-import { h } from "../lib/dom.js";
+import { h, live } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
 import { state } from "../lib/state.js";
 import { icon } from "./icons.js";
@@ -19,19 +19,20 @@ function about(route, view) {
 
 export function shell(route, view) {
   const isAbout = ABOUT.includes(route);
-  const isUnwritable = !state.me.store_writable && route !== "chat"; // The chat has its own notices.
-  const unread = h("span.unread", { id: "unread", hidden: !state.unread, role: "img", "aria-label": t.chat.unread });
+  const unwritable = () => !state.me.store_writable && route !== "chat" && t.unwritable; // The chat has its own notices.
+  const unread = () => state.unread && h("span.unread", { role: "img", "aria-label": t.chat.unread });
+  const standing = () => [icon("lock"), state.me.standing.learning ? t.nav.learning : t.nav.notLearning];
   return h(
     "div.shell",
     h(
       "nav.rail",
       { "aria-label": t.name },
       h("div.brand", logo(), t.name),
-      link("chat", route === "chat", icon("chat"), t.nav.chat, unread),
+      link("chat", route === "chat", icon("chat"), t.nav.chat, live(h("span.marks"), "me", unread)),
       link("facts", isAbout, icon("person"), t.nav.about),
       link("controls", route === "controls", icon("sliders"), t.nav.controls),
-      h("p.standing", icon("lock"), state.me.standing.learning ? t.nav.learning : t.nav.notLearning),
+      live(h("p.standing"), "me", standing),
     ),
-    h("main", isUnwritable && h("p.notice", t.unwritable), isAbout ? about(route, view) : view),
+    h("main", live(h("p.notice"), "me", unwritable), isAbout ? about(route, view) : view),
   );
 }

@@ -1,7 +1,7 @@
 // Small pieces that several views use.
 
 import { fill, h } from "../lib/dom.js";
-import { t } from "../lib/i18n.js";
+import { describeError, t } from "../lib/i18n.js";
 import { icon } from "./icons.js";
 
 const BATCH = 50;
@@ -33,6 +33,15 @@ export const logo = () => h("img.logo", { src: "icon.svg", alt: "" });
 export const card = (heading, ...content) => h("section.card", h("h2", heading), content);
 export const section = (heading, ...content) => h("section.section", h("h3", heading), content);
 
+/** What went wrong, with the server's own words folded away. */
+export function problem(error, advice) {
+  const { summary, detail } = describeError(error, advice);
+  return [h("p", summary), detail && technical(h("p", detail))];
+}
+
+export const technical = (...content) =>
+  h("details.technical", h("summary", t.technical), h("div", { lang: "en" }, content));
+
 export const emptyState = (picture, heading, text, action) =>
   h("div.empty", icon(picture), h("h2", heading), hint(text), action);
 
@@ -53,7 +62,10 @@ export function longList(selector, items, row, first = BATCH) {
     const rows = items.slice(list.children.length, list.children.length + count).map(row);
     list.append(...rows);
     const left = items.length - list.children.length;
-    fill(footer, left > 0 && button(t.showMore(left), () => show(BATCH).querySelector("button")?.focus(), "quiet"));
+    fill(
+      footer,
+      left > 0 && button(t.showMore(left), () => show(BATCH).querySelector("a, button, input")?.focus(), "quiet"),
+    );
     return rows[0];
   }
   show(first);

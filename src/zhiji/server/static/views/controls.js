@@ -1,10 +1,13 @@
-import { api, dropKey } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { api } from "../lib/api.js";
+import { afterErasure } from "../lib/conversation.js";
+import { h, live, watching } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { dropChat, redraw, state } from "../lib/state.js";
+import { signOut } from "../lib/key.js";
+import { redraw, refreshMe, state } from "../lib/state.js";
 import { languageChoice, themeChoice } from "../parts/appearance.js";
 import { checkInSettings } from "../parts/checkin-settings.js";
 import { ask, confirmErasure } from "../parts/dialog.js";
+import { eraseEverything } from "../parts/erase.js";
 import { forgetForm } from "../parts/forget.js";
 import { checkbox, toggle } from "../parts/forms.js";
 import { importSetting } from "../parts/import.js";
@@ -14,10 +17,11 @@ import { button, card, hint, setting, title } from "../parts/widgets.js";
 
 const DOWNLOAD_MS = 60_000;
 
-async function setLearning(isOn) {
-  if (isOn) await api.put("/consent", { given: true });
-  await api.post(isOn ? "/resume" : "/pause");
-  await redraw();
+/** It follows a change made elsewhere, and leaves the rest of the view as it was typed. */
+function learningSwitch() {
+  const setLearning = (isOn) => api.post(isOn ? "/resume" : "/pause").then(refreshMe);
+  const element = toggle("learning", t.controls.learn, t.controls.learnText, state.me.standing.learning, setLearning);
+  return watching(element, "me", () => (element.querySelector("input").checked = state.me.standing.learning));
 }
 
 async function download() {
@@ -36,31 +40,17 @@ async function reread() {
   ask({ heading: t.data.reread, content: [h("p", t.data.rereadText), withModel], verb: t.data.rereadButton, onSubmit });
 }
 
+const rereadSetting = () =>
+  state.me.standing.learning &&
+  setting(t.data.reread, t.data.rereadText, button(t.data.rereadButton, reread, "plain", { id: "reread" }));
+
 function clearHistory() {
-  const clear = () => api.delete("/messages").then(() => toast(t.data.cleared));
-  confirmErasure(t.data.clear, t.data.clearText, clear);
-}
-
-function eraseEverything() {
-  const understood = checkbox("understood", t.data.understood);
-  understood.control.required = true;
-  async function onSubmit() {
-    await api.post("/erase");
-    dropChat();
-    toast(t.data.erased);
+  async function clear() {
+    await api.delete("/messages");
+    afterErasure();
+    toast(t.data.cleared);
   }
-  ask({
-    heading: t.data.erase,
-    content: [h("p", t.data.eraseText), understood],
-    verb: t.data.erase,
-    look: "danger",
-    onSubmit,
-  });
-}
-
-function signOut() {
-  dropKey();
-  location.replace(location.pathname); // A fresh page holds nothing of this person's.
+  confirmErasure(t.data.clear, t.data.clearText, clear);
 }
 
 async function modelCard() {
@@ -69,22 +59,18 @@ async function modelCard() {
 }
 
 export async function controlsView() {
-  const { operator, model_connected, standing } = state.me;
+  const { operator, model_connected } = state.me;
   const [model, checkIns] = await Promise.all([operator && modelCard(), checkInSettings()]);
   return h(
     "div.page",
     h("header", title(t.nav.controls), hint(t.controls.lead)),
     !model_connected && model,
-    card(
-      t.controls.memory,
-      toggle("learning", t.controls.learn, t.controls.learnText, standing.learning, setLearning),
-      forgetForm(),
-    ),
+    card(t.controls.memory, learningSwitch(), forgetForm()),
     card(t.checkins.heading, checkIns),
     card(
       t.data.heading,
       importSetting(),
-      standing.learning && setting(t.data.reread, t.data.rereadText, button(t.data.rereadButton, reread)),
+      live(h("div.optional"), "me", rereadSetting),
       setting(t.data.export, t.data.exportText, button(t.data.download, download)),
       setting(t.data.clear, t.data.clearText, button(t.data.clearButton, clearHistory, "danger", { id: "clear" })),
       setting(t.data.erase, t.data.eraseText, button(t.data.eraseButton, eraseEverything, "danger")),
@@ -92,7 +78,8 @@ export async function controlsView() {
     model_connected && model,
     card(
       t.appearance.heading,
-      h("div.columns", languageChoice(), themeChoice()),
+      languageChoice(),
+      themeChoice(),
       setting(t.controls.signedIn, t.controls.signedInText, button(t.controls.signOut, signOut)),
     ),
   );

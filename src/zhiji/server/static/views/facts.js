@@ -4,13 +4,12 @@ import { factLabel, factValue, joined, number, percent, relativeDay } from "../l
 import { t } from "../lib/i18n.js";
 import { redraw, state } from "../lib/state.js";
 import { addFact, openFact, quoteOf } from "../parts/fact.js";
-import { choices, input } from "../parts/forms.js";
+import { choices, searchBox } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { actions, button, card, emptyState, hint, longList } from "../parts/widgets.js";
 
 const FIRST_OF_A_KIND = 6;
 const FIRST_GUESSES = 3;
-const TYPING_MS = 150;
 
 // Kept while a change redraws the view.
 const filter = { query: "", kind: "" };
@@ -83,30 +82,20 @@ async function matching(facts, query) {
 
 async function browser(facts) {
   const results = h("div.stack");
-  let timer;
   async function show() {
     const { query } = filter;
     const found = await matching(facts, query.trim());
     if (query === filter.query) fill(results, groups(found));
   }
-  function oninput({ target }) {
-    filter.query = target.value;
-    clearTimeout(timer);
-    timer = setTimeout(show, TYPING_MS);
+  function find(query) {
+    filter.query = query;
+    return show();
   }
   function chooseKind(kind) {
     filter.kind = kind;
     return show();
   }
-  const prompt = t.facts.search(number(facts.length));
-  const search = input("q", {
-    type: "search",
-    value: filter.query,
-    maxlength: 200,
-    "aria-label": prompt,
-    placeholder: prompt,
-    oninput,
-  });
+  const search = searchBox(t.facts.search(number(facts.length)), filter.query, find);
   const kinds = choices(
     "kind",
     t.facts.kind,

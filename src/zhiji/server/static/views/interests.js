@@ -1,6 +1,6 @@
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capitalised, date, localDate } from "../lib/format.js";
+import { date, localDate, topicName } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { redraw } from "../lib/state.js";
 import { form, input, submit } from "../parts/forms.js";
@@ -11,7 +11,7 @@ const FIRST_SHOWN = 10;
 const change = (route, topic) => api.post(route, { topic }).then(redraw);
 
 const topicButton = (label, route, topic) =>
-  button(label, () => change(route, topic), "quiet", { "aria-label": `${label}${t.colon}${topic}` });
+  button(label, () => change(route, topic), "quiet", { "aria-label": `${label}${t.colon}${topicName(topic)}` });
 
 function topicForm(id, route, prompt, verb) {
   const topic = input("topic", { id, required: true, "aria-label": prompt, placeholder: prompt });
@@ -21,7 +21,7 @@ function topicForm(id, route, prompt, verb) {
 function interestRow({ topic, category, score }) {
   return h(
     "li.setting.interest",
-    h("div", h("strong", capitalised(topic)), h("small", t.interests.categories[category] ?? category)),
+    h("div", h("strong", topicName(topic)), h("small", t.interests.categories[category] ?? category)),
     h("progress", { value: score, "aria-label": t.interests.strength }),
     actions(
       topicButton(t.interests.rest, "/interests/rest", topic),
@@ -34,7 +34,7 @@ function avoidedRow({ topic, banned, retry_after }) {
   const term = banned ? t.interests.never : t.interests.until(date(localDate(retry_after)));
   return h(
     "li.setting",
-    h("div", h("strong", capitalised(topic)), h("small", term)),
+    h("div", h("strong", topicName(topic)), h("small", term)),
     topicButton(t.interests.allow, "/interests/allow", topic),
   );
 }

@@ -1,9 +1,10 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { DAY, dayAndTime, joined, midnight, moodName, number } from "../lib/format.js";
+import { DAY, joined, localDate, number } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { lineChart } from "../parts/chart.js";
 import { choices } from "../parts/forms.js";
+import { momentRow } from "../parts/moment.js";
 import { card, emptyState, hint, longList } from "../parts/widgets.js";
 
 const SIGNS = { positive: 1, neutral: 0, negative: -1 };
@@ -12,6 +13,9 @@ const MOST_DAILY_POINTS = 90;
 
 // Any feeling that showed counts for half; how strong it was makes up the rest.
 const height = ({ mood }) => (SIGNS[mood.valence] * (1 + mood.intensity)) / 2;
+// One blow outweighs several small pleasures.
+const weight = ({ mood }) => mood.intensity ** 4 + 0.01;
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
 const feelingsOf = ({ mood }) => [mood.label, ...mood.strain].filter((feeling) => feeling !== "neutral");
 
 function tally(moods) {
@@ -21,20 +25,17 @@ function tally(moods) {
     .map(([feeling, all]) => `${t.feelings[feeling]} ${number(all.length)}`);
 }
 
-/** One point a day, or one a week where days would crowd. */
+/** One point for each of the person's own days, or one a week where days would crowd. */
 function points(moods) {
-  const days = Map.groupBy(moods, ({ at }) => midnight(at));
+  const days = Map.groupBy(moods, ({ day }) => day);
   const periods =
-    days.size > MOST_DAILY_POINTS ? Map.groupBy(moods, ({ at }) => Math.floor(midnight(at) / (7 * DAY))) : days;
+    days.size > MOST_DAILY_POINTS ? Map.groupBy(moods, ({ day }) => Math.floor(Date.parse(day) / (7 * DAY))) : days;
   return [...periods.values()].map((period) => ({
-    at: midnight(period[0].at),
-    value: period.reduce((sum, one) => sum + height(one), 0) / period.length,
+    at: localDate(period[0].day).getTime(),
+    value: total(period.map((one) => height(one) * weight(one))) / total(period.map(weight)),
     text: joined(...tally(period)),
   }));
 }
-
-const moment = ({ at, mood }) =>
-  h("li", h("small", dayAndTime(at)), joined(moodName(mood), mood.cause && t.quoted(mood.cause)));
 
 function report(moods) {
   if (!moods.length) return emptyState("wave", t.mood.quiet, t.mood.quietText);
@@ -53,7 +54,7 @@ function report(moods) {
         tally(moods).map((text) => h("li", text)),
       ),
     ),
-    card(t.mood.moments, longList("ul.lines", moods.toReversed(), moment, FIRST_MOMENTS)),
+    card(t.mood.moments, longList("ul.rows", moods.toReversed(), momentRow, FIRST_MOMENTS)),
   ];
 }
 

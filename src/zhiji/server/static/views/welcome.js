@@ -14,10 +14,8 @@ const promise = (picture, [heading, text], extra) =>
   h("li", icon(picture), h("div", h("h2", heading), hint(text), extra));
 
 async function agree({ timezone, checkins }) {
-  await api.put("/consent", { given: true });
-  await api.post("/resume");
-  await api.put("/memory/attributes/timezone", { value: timezone });
-  await api.post(checkins ? "/checkins/enable" : "/checkins/disable");
+  await api.post("/resume"); // Asking to be remembered is consent.
+  await api.patch("/checkins", { timezone, enabled: Boolean(checkins) });
 }
 
 async function offerModel(screen) {
