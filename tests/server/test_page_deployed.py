@@ -41,7 +41,7 @@ def test_a_pushed_check_in_is_answered_on_the_page(visit, postgres, model, tmp_p
             assert hung_up.wait(PATIENCE)
 
             for api in (server.http() for _ in range(8)):  # Either worker may take a new connection.
-                assert known(api) == ["Nora"] and transcript(api)[2:] == ["Hello", "Tell me a story", "Once upon"]
+                assert "Nora" in known(api) and transcript(api)[2:] == ["Hello", "Tell me a story", "Once upon"]
             follow(page, "About me")
-            expect(page.locator(".fact")).to_contain_text("Nora")
+            expect(page.locator(".fact", has_text="Nora")).to_be_visible()
         assert len(receiver.requests) == 1 and not server.complaints

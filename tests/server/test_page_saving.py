@@ -13,7 +13,7 @@ from browsing import visit as visit
 from serving import known, transcript
 from serving import server as server
 
-NAMES = {"ChatGPT", "Claude", "mem0", "OpenClaw", "DeepSeek", "Gemini", "Open", "WebUI", "English", "scripted"}
+NAMES = {"ChatGPT", "Claude", "mem0", "OpenClaw", "DeepSeek", "Gemini", "Open", "WebUI", "English", "GMT", "scripted"}
 
 
 def test_check_in_settings_are_saved_whole_and_follow_an_import(visit, server, owner):

@@ -2,6 +2,7 @@
 
 import { language, locale, t } from "./i18n.js";
 import { state } from "./state.js";
+import { zoneName } from "./zones.js";
 
 export const DAY = 86_400_000;
 
@@ -33,13 +34,6 @@ export const dayAndTime = (at) => joined(capitalised(relativeDay(at)), formatted
 export function ownDayAndTime(at) {
   const timeZone = state.me.standing.timezone?.replace(/^UTC(?=[+-])/, "");
   return formatted(at, { dateStyle: "medium", timeStyle: "short", timeZone });
-}
-
-/** A zone's id is English, so other languages get the name that the browser has for it. */
-export function zoneName(timeZone) {
-  if (language === "en" || !timeZone.includes("/")) return timeZone.replaceAll("_", " ");
-  const parts = new Intl.DateTimeFormat(locale, { timeZone, timeZoneName: "shortGeneric" }).formatToParts();
-  return parts.find(({ type }) => type === "timeZoneName").value;
 }
 
 export function preferenceValue(name, value) {

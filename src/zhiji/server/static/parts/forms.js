@@ -1,8 +1,7 @@
 // Labelled controls, and forms that show their own errors.
 
 import { fill, h } from "../lib/dom.js";
-import { zoneName } from "../lib/format.js";
-import { locale } from "../lib/i18n.js";
+import { zoneOptions } from "../lib/zones.js";
 import { hint, problem } from "./widgets.js";
 
 const TYPING_MS = 150;
@@ -98,11 +97,5 @@ export function advised(advice, element) {
 
 export function timeZoneSelect(known) {
   const chosen = known ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = [...new Set([chosen, ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone, zoneName(zone)]);
-  const { compare } = new Intl.Collator(locale);
-  return select(
-    "timezone",
-    zones.sort(([, a], [, b]) => compare(a, b)),
-    chosen,
-  );
+  return select("timezone", zoneOptions(chosen), chosen);
 }

@@ -1,0 +1,27 @@
+// Time zones by name. An id is English, so another language gets what the browser calls the zone.
+
+import { language, locale } from "./i18n.js";
+
+const names = new Map(); // Naming them all takes a noticeable moment.
+
+function nameIn(timeZone, timeZoneName) {
+  const parts = new Intl.DateTimeFormat(locale, { timeZone, timeZoneName }).formatToParts();
+  return parts.find(({ type }) => type === "timeZoneName").value;
+}
+
+/** By its place if the browser can translate that, and else by its standard time. */
+export function zoneName(zone) {
+  if (language === "en" || !zone.includes("/")) return zone.replaceAll("_", " ");
+  const entry = `${locale} ${zone}`;
+  if (!names.has(entry)) {
+    const place = nameIn(zone, "shortGeneric");
+    names.set(entry, /[A-Za-z]/.test(place) ? nameIn(zone, "longGeneric") : place);
+  }
+  return names.get(entry);
+}
+
+/** Pairs of id and name. Of zones that share a name, only one is offered. */
+export function zoneOptions(chosen) {
+  const byName = Map.groupBy([chosen, ...Intl.supportedValuesOf("timeZone")], zoneName);
+  return [...byName.keys()].sort(new Intl.Collator(locale).compare).map((name) => [byName.get(name)[0], name]);
+}
