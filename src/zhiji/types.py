@@ -180,12 +180,14 @@ class Control:
     """What came of a spoken control, such as "pause" or "forgot". A name that starts with "ask_" waits for an answer.
 
     `done` counts what was erased, and `found` what a yes would erase, of which `examples` quotes some.
+    `subjects` are what they named, to preview with `forget` where they should choose item by item.
     """
 
     name: str
     done: Counts = Counts()
     found: Counts = Counts()
     examples: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from browsing import another_tab, follow, press, say, send, sent, settle, submit
+from browsing import another_tab, dialog, follow, press, say, send, sent, settle, submit
 from browsing import browser as browser
 from browsing import owner as owner
 from browsing import visit as visit
@@ -109,6 +109,8 @@ def test_spoken_controls_and_preferences_leave_notes_and_a_fresh_view(visit, ser
     say(page, "Forget about peanuts")  # An allergy is asked about first, and this model does not ask.
     assert known(server.api) == ["peanuts"]
     press(page, "Confirm")
+    expect(dialog(page).get_by_role("checkbox", name="Fact I'm allergic to peanuts")).to_be_checked()
+    submit(page, "Forget")
     expect(page.get_by_text("peanuts")).to_have_count(0)
     assert known(server.api) == []
 

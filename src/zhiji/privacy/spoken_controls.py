@@ -43,6 +43,7 @@ class Outcome:
     done: Counts = _NOTHING  # what was erased
     found: Counts = _NOTHING  # what a yes would erase
     examples: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
     has_zone: bool = True
     unstored: bool = False  # neither the message nor its reply is kept
     is_discreet: bool = False  # nothing is recalled, since that would bring up the very things that they want gone
@@ -50,7 +51,7 @@ class Outcome:
 
     @property
     def public(self) -> Control:
-        return Control(str(self.name), self.done, self.found, self.examples)
+        return Control(str(self.name), self.done, self.found, self.examples, self.subjects)
 
 
 @dataclass
@@ -175,7 +176,8 @@ class Obedience:
         erase_records(self.account.resources, self.indexer, self.shard, now)
         if asked:
             self._ask(Asked.FORGET, [*asked, (StoredMessage.KIND, self.message_id)])
-            details = _counts(now), _counts(asked), _examples(asked)
+            subjects = tuple(command.subject for command in commands if command.subject)
+            details = _counts(now), _counts(asked), _examples(asked), subjects
             self._outcomes.append(Outcome("ask_forget", *details, unstored=is_meant, is_discreet=is_meant))
         elif is_meant:
             self._outcomes.append(Outcome("forgot", _counts(now), unstored=True, is_discreet=True))

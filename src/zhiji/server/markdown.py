@@ -51,7 +51,7 @@ def as_html(text: str) -> str:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"breaks": True})
+    parser = MarkdownIt("js-default")
     # "From $5 to $10" is no formula.
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     parser.use(texmath_plugin, delimiters="brackets")
@@ -61,7 +61,8 @@ def _parser() -> MarkdownIt:
     parser.validateLink = lambda url: url.partition(":")[0].lower() in _SCHEMES  # type: ignore[method-assign]
     rules = dict.fromkeys(("math_inline", "math_inline_double", "math_block", "math_block_eqno"), _formula)
     for name, rule in (
-        rules | {"text": _text, "image": _image, "heading_open": _heading, "heading_close": _heading}
+        rules
+        | {"text": _text, "softbreak": _break, "image": _image, "heading_open": _heading, "heading_close": _heading}
     ).items():
         parser.add_render_rule(name, rule)
     return parser
@@ -105,6 +106,11 @@ def _read_address(state: StateInline, silent: bool) -> bool:
 def _text(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     """Models write `<br>` in a table's cell, where Markdown has no line break."""
     return _BREAK.sub("<br>", escape(tokens[index].content))
+
+
+def _break(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """A displayed formula has a line of its own already."""
+    return "" if any(token.type == "math_inline_double" for token in tokens[index - 1 : index + 2]) else "<br>"
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -167,7 +167,10 @@ class Conversation {
       text: question.text,
       session: this.session,
       again: question.id,
-      history: earlier.filter(({ text }) => text).map(({ role, id, text }) => (id ? { role, id } : { role, text })),
+      history: earlier
+        .slice(-this.shown)
+        .filter(({ text }) => text)
+        .map(({ role, id, text }) => (id ? { role, id } : { role, text })),
       only_unkept: !state.me.standing.learning,
     };
     try {

@@ -79,6 +79,8 @@ export function factValue({ attribute, value }) {
   return Object.hasOwn(t.values, value) ? t.values[value] : value;
 }
 
+export const amount = ({ facts, messages }) => t.counts.both(t.counts.facts(facts), t.counts.messages(messages));
+
 export const factLine = (fact) => `${factLabel(fact)}${t.colon}${factValue(fact)}`;
 
 export function moodName({ label, strain }) {

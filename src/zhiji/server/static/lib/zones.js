@@ -2,6 +2,8 @@
 
 import { language, locale } from "./i18n.js";
 
+const STYLES = ["shortGeneric", "longGeneric", "longOffset"];
+
 const names = new Map(); // Naming them all takes a noticeable moment.
 
 function nameIn(timeZone, timeZoneName) {
@@ -9,13 +11,14 @@ function nameIn(timeZone, timeZoneName) {
   return parts.find(({ type }) => type === "timeZoneName").value;
 }
 
-/** By its place if the browser can translate that, and else by its standard time. */
+/** By its place if the browser can translate that, else by its standard time, else by its offset. */
 export function zoneName(zone) {
   if (language === "en" || !zone.includes("/")) return zone.replaceAll("_", " ");
   const entry = `${locale} ${zone}`;
-  if (!names.has(entry)) {
-    const place = nameIn(zone, "shortGeneric");
-    names.set(entry, /[A-Za-z]/.test(place) ? nameIn(zone, "longGeneric") : place);
+  for (const style of STYLES) {
+    if (names.has(entry)) break;
+    const name = nameIn(zone, style);
+    if (style === STYLES.at(-1) || !/[A-Za-z]/.test(name)) names.set(entry, name);
   }
   return names.get(entry);
 }

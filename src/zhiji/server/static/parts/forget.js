@@ -3,6 +3,7 @@
 import { api } from "../lib/api.js";
 import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
+import { amount, joined } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { ask, openDialog } from "./dialog.js";
 import { checkbox, form, input, submit } from "./forms.js";
@@ -21,8 +22,12 @@ function listed(heading, items, chosen) {
   return items.length > 0 && section(heading(items.length), longList("ul.lines", items, row, FIRST_SHOWN));
 }
 
-async function preview({ about }) {
-  const { items } = await api.post("/forget", { about, preview: true });
+/** `onErased` gets the counts of what went. */
+export async function chooseWhatToForget(subjects, onErased) {
+  const previews = await Promise.all(subjects.map((about) => api.post("/forget", { about, preview: true })));
+  const found = previews.flatMap((preview) => preview.items).sort((a, b) => a.certain - b.certain);
+  const items = [...new Map(found.map((item) => [item.id, item])).values()];
+  const about = joined(...subjects);
   const heading = t.forget.heading(about);
   if (!items.length) return openDialog(heading, h("p", t.forget.nothing));
   const [certain, doubtful] = [true, false].map((wanted) => items.filter((item) => item.certain === wanted));
@@ -35,7 +40,7 @@ async function preview({ about }) {
   async function onSubmit() {
     const gone = await api.post("/forget", { about, only: [...chosen] });
     afterErasure();
-    toast(t.spoken.forgot(t.counts.both(t.counts.facts(gone.facts.length), t.counts.messages(gone.messages.length))));
+    await onErased({ facts: gone.facts.length, messages: gone.messages.length, all: chosen.size });
   }
   ask({ heading, content, verb: t.forget.confirm, look: "danger", onSubmit });
 }
@@ -48,7 +53,7 @@ export function forgetForm() {
     placeholder: t.forget.example,
   });
   return form(
-    preview,
+    ({ about }) => chooseWhatToForget([about], (counts) => toast(t.spoken.forgot(amount(counts)))),
     setting(t.forget.name, t.forget.text),
     h("div.toolbar", subject, submit(t.forget.preview, "plain")),
   );

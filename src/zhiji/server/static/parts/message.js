@@ -46,11 +46,11 @@ function ownMessage(conversation, line, { isAnswered, canEdit, canRedo }) {
     noteList(conversation, line),
     line.text &&
       tools(
-        line.isUnkept && h("small", t.chat.unkept),
         !isAnswered && whyButton(line),
         canRedo && button(t.retry, () => conversation.answerAgain(), "quiet"),
         iconButton("copy", t.chat.copy, () => copy(line.text)),
         canEdit && iconButton("pencil", t.chat.edit, () => edit(conversation, line)),
+        line.isUnkept && h("small", t.chat.unkept),
       ),
   );
 }

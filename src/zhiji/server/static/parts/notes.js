@@ -3,11 +3,12 @@
 import { api, path } from "../lib/api.js";
 import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
-import { factLine, preferenceValue } from "../lib/format.js";
+import { amount, factLine, preferenceValue } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { hasErased } from "../lib/notes.js";
 import { refreshMe, state } from "../lib/state.js";
 import { eraseEverything } from "./erase.js";
+import { chooseWhatToForget } from "./forget.js";
 import { icon } from "./icons.js";
 import { button } from "./widgets.js";
 
@@ -49,8 +50,6 @@ function preferenceNote(conversation, note) {
   return undoable(conversation, note, t.nav.preferences, words, undo);
 }
 
-const amount = ({ facts, messages }) => t.counts.both(t.counts.facts(facts), t.counts.messages(messages));
-
 function controlWords({ name, done, found }) {
   if (name === "forgot") return done.all ? t.spoken.forgot(amount(done)) : t.forget.nothing;
   if (name === "ask_forget")
@@ -63,8 +62,8 @@ function questionNote(conversation, line) {
   const asked = line.notes.filter(isQuestion).map((note) => note.control);
   const [control] = asked;
   const about = control.name.slice("ask_".length);
-  async function answer(yes) {
-    const controls = await api.post("/answer", { session: conversation.session, about, yes });
+  const answer = (yes) => api.post("/answer", { session: conversation.session, about, yes });
+  async function report(controls) {
     const notes = controls.map((one) => ({ control: one, wasLearning: state.me.standing.learning }));
     line.notes = line.notes.filter((note) => !isQuestion(note));
     if (notes.some(hasErased)) {
@@ -74,6 +73,15 @@ function questionNote(conversation, line) {
     await refreshMe();
     conversation.changed();
   }
+  async function onErased(done) {
+    await answer(false).catch(() => {}); // Or a later "yes" would take what they have just left unticked.
+    if (asked.length > 1) await api.post("/pause");
+    await report([{ name: "forgot", done }]);
+  }
+  function confirm() {
+    if (about === "erase") return eraseEverything();
+    return control.subjects.length ? chooseWhatToForget(control.subjects, onErased) : answer(true).then(report);
+  }
   return h(
     "li.asking",
     h(
@@ -81,8 +89,8 @@ function questionNote(conversation, line) {
       asked.map(controlWords).join(" "),
       control.examples.map((example) => h("small", t.quoted(example))),
     ),
-    button(t.chat.confirm, about === "erase" ? eraseEverything : () => answer(true), "quiet"),
-    button(t.cancel, () => answer(false), "quiet"),
+    button(t.chat.confirm, confirm, "quiet"),
+    button(t.cancel, () => answer(false).then(report), "quiet"),
   );
 }
 

@@ -1,8 +1,8 @@
 // The frame around every view: a side bar, or on a phone a tab bar.
 
-import { h, live } from "../lib/dom.js";
+import { h, live, watching } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
-import { state } from "../lib/state.js";
+import { redraw, state } from "../lib/state.js";
 import { icon } from "./icons.js";
 import { hint, logo, title } from "./widgets.js";
 
@@ -14,7 +14,8 @@ const link = (route, isCurrent, ...content) =>
 function about(route, view) {
   const tabs = ABOUT.map((name) => link(name, name === route, t.nav[name]));
   const navigation = h("nav.tabs", { "aria-label": t.nav.about }, tabs);
-  return h("div.page", h("header", title(t.nav.about), hint(t.aboutLead)), navigation, view);
+  const page = h("div.page", h("header", title(t.nav.about), hint(t.aboutLead)), navigation, view);
+  return watching(page, "erased", redraw);
 }
 
 export function shell(route, view) {
