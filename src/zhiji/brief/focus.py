@@ -115,8 +115,26 @@ def focused(
     keep_mood: bool,
 ) -> Brief:
     """`keep_mood` is for a mood that the host has had a say in, from signs that the model cannot see."""
-    answer = _ask(account.settings, templates, models, brief, turns)
-    if answer is None or (focus := checked_focus(answer, turns)) is None:
+    try:
+        answer = _ask(account.settings, templates, models, brief, turns)
+        return _with_focus(account, templates, brief, cues, turns, budget, answer, keep_mood) if answer else brief
+    except Exception as error:  # noqa: BLE001 (the message is stored and has a brief, whatever a host sends back)
+        level = logging.INFO if isinstance(error, ChatModelError | TimeoutError) else logging.WARNING
+        log.log(level, "The turn goes on without a focus (%s).", type(error).__name__)
+        return brief
+
+
+def _with_focus(
+    account: Account,
+    templates: Templates,
+    brief: Brief,
+    cues: list[Cue],
+    turns: list[Line],
+    budget: int,
+    answer: Answer,
+    keep_mood: bool,
+) -> Brief:
+    if (focus := checked_focus(answer, turns)) is None:
         return brief
     mood = brief.mood if keep_mood else second_opinion(brief.mood, answer, turns)
     macros = templates.macros("brief", brief.language, brief.template)
@@ -145,8 +163,5 @@ def _ask(
     caller = ThreadPoolExecutor(1, thread_name_prefix="zhiji-focus")
     try:
         return caller.submit(model.ask_json, str(prompt), Answer, deadline=deadline).result(deadline)
-    except (ChatModelError, TimeoutError) as error:
-        log.info("The turn goes on without a focus (%s).", type(error).__name__)
-        return None
     finally:
         caller.shutdown(wait=False)

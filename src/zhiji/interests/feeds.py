@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any
 
 from zhiji.messages.scene import Scene
-from zhiji.models.chat import http_client
+from zhiji.models.hosts import http_client
 from zhiji.reader.moments import says
 from zhiji.storage.records import Supplied
 from zhiji.storage.shard import Shard

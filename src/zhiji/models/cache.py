@@ -1,18 +1,22 @@
 """Fetches and converts an encoder once, however many processes ask for it together."""
 
 import hashlib
+import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from zhiji.errors import EncoderError
+from zhiji.models.hosts import is_loopback, proxy_url
 
 Build = Callable[[Path, Path], None]  # from the folder of original files into an empty one
 
 _FORMAT = "int8-4"
 _REQUIRED = ["config.json", "model.safetensors", "tokenizer.json"]
 _OPTIONAL = ["sentence_bert_config.json", "1_Pooling/config.json"]
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -84,11 +88,35 @@ def _build(source: Path | str, target: Path, build: Build) -> None:
         partial.rename(target)
 
 
+@contextmanager
+def _plain_http() -> Iterator[None]:
+    """A mirror passes on the hub's pointers to its Xet hosts, which whoever needs a mirror cannot reach.
+
+    The hub's client has only process-wide switches, so they are put back for the host program's own use of it.
+    """
+    from huggingface_hub import close_session, constants
+
+    was_disabled, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+    proxies = {name: value for name, value in os.environ.items() if value and name.lower() in _PROXY_VARIABLES}
+    is_local = is_loopback(constants.ENDPOINT)
+    os.environ.update({name: "" if is_local else proxy_url(value) for name, value in proxies.items()})
+    if proxies:
+        close_session()  # Its client reads the variables when it is made.
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = was_disabled
+        os.environ.update(proxies)
+        if proxies:
+            close_session()
+
+
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(name, allow_patterns=_REQUIRED + _OPTIONAL))
+        with _plain_http():
+            return Path(snapshot_download(name, allow_patterns=_REQUIRED + _OPTIONAL))
     except Exception as error:  # The hub's errors, and those of its HTTP client, share no narrower base.
         raise EncoderError(
             f"Cannot download the encoder {name} ({type(error).__name__}). Check the name and the network and try "

@@ -6,15 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from zhiji.errors import ChatModelError
 from zhiji.models.call import Call
+from zhiji.models.hosts import authorization as authorization
+from zhiji.models.hosts import endpoint, fault_of, http_client
 from zhiji.models.sse import DONE, field_of, lines_of
-from zhiji.storage.forks import in_forked_child
 
 if TYPE_CHECKING:
     import httpx
@@ -26,29 +26,25 @@ _PATIENCE_SECONDS = 120.0
 _PROBE_SECONDS = 60.0
 _SHOWN_CHARACTERS = 300
 _REASONS = {401: "key_refused", 403: "key_refused", 404: "not_found", 405: "not_found", 429: "busy", 503: "busy"}
-_THINKING = re.compile(r"^\s*<think>.*?(</think>|$)", re.DOTALL)
+# Some chat templates put the opening tag in the prompt, so that the reply has only the closing one.
+_THINKING = re.compile(r"^\s*<think>.*?(</think>|$)|^(?:(?!<think>).)*?</think>(?!`)", re.DOTALL)
 _OPENING = re.compile(r"[{\[]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 
 
-@cache
-def http_client(*, reuses: bool = True) -> "httpx.Client":
-    """A call that may be cancelled needs a connection of its own."""
-    import httpx
-
-    return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=None if reuses else 0))
-
-
-# On a connection shared with its parent, a child could read the other's reply.
-in_forked_child(http_client, lambda cached: cached.cache_clear())
-
-
-def authorization(key: str | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key}"} if key else {}
-
-
 def without_thinking(reply: str) -> str:
     return _THINKING.sub("", reply).strip()
+
+
+def content_text(content: object) -> str:
+    """Mistral's reasoning models send a list of parts, with their thinking among them."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+class _TemperatureRefusedError(ChatModelError):
+    """Reasoning models take only their default."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +62,14 @@ class ChatModel:
         call: Call | None = None,
     ) -> Iterator[str]:
         """`deadline` bounds the whole call, in seconds. Closing the iterator cancels it, as does `call`."""
-        for text, reason in self._deltas(messages, temperature, deadline, call):
-            if call and reason:
-                call.finish_reason = reason
-            if text:
-                yield text
+        try:
+            for text, reason in self._deltas(messages, temperature, deadline, call):
+                if call and reason:
+                    call.finish_reason = reason
+                if text:
+                    yield text
+        except _TemperatureRefusedError:
+            yield from self.stream(messages, deadline=deadline, call=call)
 
     def _deltas(
         self,
@@ -95,7 +94,7 @@ class ChatModel:
                     return
                 delta, reason = self._delta(data)
                 finished |= bool(reason)
-                yield delta.get("content") or "", reason
+                yield content_text(delta.get("content")), reason
                 if any(value for name, value in delta.items() if name != "role"):  # Reasoning is progress too.
                     progressed = time.monotonic()
             if not finished:
@@ -135,29 +134,31 @@ class ChatModel:
                 raise ChatModelError(f"The chat model failed mid-reply: {detail}")
             choice = (event.get("choices") or [{}])[0]
             return dict((choice.get("delta") or {}).items()), choice.get("finish_reason")
-        except (ValueError, AttributeError) as error:
+        except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
             raise ChatModelError("The chat model's stream is not in the OpenAI format.", "malformed") from error
 
     @contextmanager
     def _post(self, body: dict[str, Any], deadline: float | None, call: Call | None) -> Iterator["httpx.Response"]:
         import httpx
 
-        url, timeout = f"{self.url}/chat/completions", deadline or _PATIENCE_SECONDS
+        url, headers = endpoint(self.url, "chat/completions"), authorization(self.key, self.url)
         client, extensions = (http_client(reuses=False), {"trace": call.trace}) if call else (http_client(), None)
         try:
             with client.stream(
-                "POST", url, json=body, headers=authorization(self.key), timeout=timeout, extensions=extensions
+                "POST", url, json=body, headers=headers, timeout=deadline or _PATIENCE_SECONDS, extensions=extensions
             ) as response:
                 if not response.is_success:
                     detail = self.without_key(response.read().decode(errors="replace"))[:_SHOWN_CHARACTERS]
                     status = response.status_code
-                    raise ChatModelError(f"The chat model answered {status}: {detail}", _REASONS.get(status, "failed"))
+                    is_temperature = status == 400 and "temperature" in body and "temperature" in detail
+                    refusal = _TemperatureRefusedError if is_temperature else ChatModelError
+                    raise refusal(f"The chat model answered {status}: {detail}", _REASONS.get(status, "failed"))
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             reason = "timeout" if isinstance(error, httpx.ReadTimeout) else "unreachable"
-            raise ChatModelError(
-                f"Cannot reach the chat model at {self.url} ({type(error).__name__}).", reason
-            ) from error
+            raise ChatModelError(f"Cannot reach the chat model at {self.url} ({fault_of(error)}).", reason) from error
+        except UnicodeError:
+            raise ChatModelError("The chat model's URL or key has a character that HTTP cannot carry.") from None
 
 
 def _whole_json(answer: str) -> str | None:
