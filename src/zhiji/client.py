@@ -13,6 +13,8 @@ from zhiji.settings import Settings, load_settings
 from zhiji.storage.api_keys import Keys
 from zhiji.storage.items import SHARED
 from zhiji.storage.maintenance import Copied, copy_store, rotate_master_key
+from zhiji.storage.rooms import space_named
+from zhiji.storage.shard import Room
 from zhiji.text.inputs import checked_id, checked_time, clean_text
 from zhiji.types import Mood
 from zhiji.user import User
@@ -27,8 +29,9 @@ class Zhiji:
         self.resources, self.templates = self._parts.resources, self._parts.templates
         self.keys = Keys(self._parts.store)
 
-    def user(self, user_id: str) -> User:
-        return User(self._parts, checked_id(user_id, "user id"))
+    def user(self, user_id: str, *, space: str | None = None) -> User:
+        """Each `space` has a persona, a history and facts of its own."""
+        return User(self._parts, checked_id(user_id, "user id"), Room(space_named(space)))
 
     def users(self) -> list[str]:
         """The ids of everyone about whom something is stored."""

@@ -13,6 +13,7 @@ from zhiji.resources import Resources
 from zhiji.settings import Settings
 from zhiji.storage.account import Account
 from zhiji.storage.background import Background
+from zhiji.storage.shard import DEFAULT_ROOM, Room
 from zhiji.storage.shelves import claim_items
 from zhiji.storage.store import Store
 from zhiji.text.templates import Templates
@@ -27,17 +28,17 @@ class Parts:
         self.reader = Reader(settings, self.resources)
         self.store = Store(settings)
         self.models = ChatModels(settings, self.store)
-        self.indexer = Indexer(settings, self.resources, self.store)
+        self.indexer = Indexer(settings, self.resources)
         # Calls over the network may hang, so they neither hold up indexing nor are waited for on closing.
         self.errands = Background(patience=0.5)
         self.has_scheduler = False  # a host asks who is due, and so will deliver reminders
         claim_items(self.store)
 
-    def account(self, user_id: str) -> Account:
-        return Account(self.store, self.settings, self.resources, user_id)
+    def account(self, user_id: str, room: Room = DEFAULT_ROOM) -> Account:
+        return Account(self.store, self.settings, self.resources, user_id, room)
 
-    def second_reading(self, user_id: str) -> SecondReading:
-        return SecondReading(self.account(user_id), self.indexer, self.reader, self.templates, self.errands)
+    def second_reading(self, account: Account) -> SecondReading:
+        return SecondReading(account, self.indexer, self.reader, self.templates, self.errands)
 
     def warm_up(self) -> None:
         """Reads a few samples without storing anything."""

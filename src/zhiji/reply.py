@@ -1,5 +1,6 @@
 """Stores the assistant's reply to a turn."""
 
+import dataclasses
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -14,9 +15,10 @@ from zhiji.privacy.removal import discard, with_dependants
 from zhiji.reader.answers import puts_question
 from zhiji.recall.indexer import Indexer
 from zhiji.resources import Resources
+from zhiji.spaces.groups import room_with_floor
 from zhiji.storage.account import Account
 from zhiji.storage.records import Controls, StoredMessage, Turn
-from zhiji.storage.shard import Shard, new_id
+from zhiji.storage.shard import Room, Shard, new_id
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, latest_turn, rewrite
 from zhiji.types import Brief, Message, Role
 
@@ -25,9 +27,13 @@ def record_reply(
     account: Account, indexer: Indexer, masker: Masker, text: str, at: datetime, session: str | None, to: Brief | None
 ) -> str | None:
     with account.read() as shard:
+        room = Room(account.room.space, to.speaker or "") if to else room_with_floor(shard)
+        if room is None:
+            return None
+        account, shard = dataclasses.replace(account, room=room), shard.enter(room)
         answered = shard.table(StoredMessage).get(to.message_id) if to else shard.view(Timeline).latest(at)
     searchable = indexer.searchable(masker.mask(account.user_id, Role.ASSISTANT, text, answered))
-    with indexer.adding(account.user_id) as shard:
+    with indexer.adding(account) as shard:
         _note_question(account.resources, shard, searchable.folded, (to and to.session) or session, to)
         if not account.is_learning(shard) or (to is None and shard.state(Controls).missed_a_turn):
             return None

@@ -41,7 +41,7 @@ def reread(parts: Parts, account: Account, progress: Progress | None, *, with_mo
         if progress:
             progress(min(start + _BATCH, len(own)), len(own))
     if model:
-        parts.second_reading(account.user_id).history(model, progress)
+        parts.second_reading(account).history(model, progress)
     with account.read() as shard:
         after = _standing(shard)
     return Reread(len(own), added=(after - before).total(), removed=(before - after).total())

@@ -28,6 +28,7 @@ from zhiji.privacy.spoken_controls import Obedience, Outcome
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
 from zhiji.recall.query import is_follow_up
+from zhiji.spaces.groups import take_floor
 from zhiji.storage.account import Account
 from zhiji.storage.fact_index import public_fact, zone_of
 from zhiji.storage.records import WITHHELD, StoredFact, StoredMessage, Turn
@@ -45,6 +46,7 @@ class _Heard:
     reading: Reading
     searchable: Passage
     query: Passage
+    subject: Passage
     at: datetime
     session: str
     request: Request | None
@@ -73,14 +75,16 @@ def take_turn(
     (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
     reading = parts.reader.read(passage, replace(context, last_reply=checkin.text) if checkin else context, mood)
     query = searchable = parts.indexer.for_recall(passages)[0]
+    subject = passage
     if before and is_follow_up(parts.resources, searchable) and not reading.claims:
-        query = parts.indexer.searchable(before)
-    heard = _Heard(reading, searchable, query, at, session, request, may_erase)
+        subject = parts.indexer.for_facts(query := parts.indexer.searchable(before))
+    heard = _Heard(reading, searchable, query, subject, at, session, request, may_erase)
 
-    with parts.indexer.adding(account.user_id) as shard:
+    with parts.indexer.adding(account) as shard:
         if reused := _still_true(shard, earlier := _earlier(account, shard, request, at)):
             return reused  # A twin of this request got here first.
         was_learning = account.is_learning(shard)
+        take_floor(shard)
         turn = _remember(parts, account, shard, heard, earlier)
         is_learning = account.is_learning(shard)
         reach = reach_of(turn)
@@ -101,7 +105,7 @@ def take_turn(
         if turns
         else brief
     )
-    _run_errands(parts, account.user_id, deepening=is_worth_deepening)
+    _run_errands(parts, account, deepening=is_worth_deepening)
     return brief
 
 
@@ -126,7 +130,9 @@ def _outcomes_again(shard: Shard, earlier: Turn) -> list[Outcome]:
 def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earlier: Turn | None) -> TurnScene:
     """A repeated request whose brief no longer holds is briefed afresh, but runs no command and teaches nothing."""
     reading, at, request = heard.reading, heard.at, heard.request
-    message = Message(Role.USER, reading.passage.text, at, heard.session, id=(message_id := new_id()))
+    message = Message(
+        Role.USER, reading.passage.text, at, heard.session, shard.room.speaker or None, message_id := new_id()
+    )
     if request and not earlier and (edited := edited_turn(shard, request, message.text)):
         withdraw_message(parts.resources, shard, shard.table(StoredMessage)[edited.message_id or ""])
         shard.update(shard.table(Turn)[edited.id], request=None, follows=None)
@@ -161,13 +167,15 @@ def _remember(parts: Parts, account: Account, shard: Shard, heard: _Heard, earli
         reading=reading,
         searchable=heard.searchable,
         query=heard.query,
+        subject=heard.subject,
+        resent=request.resent if request else frozenset(),
         preferences=preferences,
         outcomes=outcomes,
         message=stored,
         learnt=learnt,
         checkin=checkin,
         fallen_due=fallen_due,
-        can_deliver=parts.has_scheduler or can_deliver(shard, settings, account.user_id, at),
+        can_deliver=(parts.has_scheduler and shard is shard.root) or can_deliver(shard, settings, account.user_id, at),
     )
 
 
@@ -190,17 +198,18 @@ def _brief(templates: Templates, turn: TurnScene, cues: list[Cue], budget: int, 
         message_id=message.id if message else None,
         session=turn.session,
         template=version,
+        speaker=turn.shard.room.speaker or None,
         controls=tuple(outcome.public for outcome in turn.outcomes if outcome.text is None),
     )
 
 
-def _run_errands(parts: Parts, user_id: str, *, deepening: bool) -> None:
+def _run_errands(parts: Parts, account: Account, *, deepening: bool) -> None:
     if stale_feeds(parts.settings.feeds):
         parts.errands.run(refresh_feeds, tuple(parts.settings.feeds))
     if deepening and parts.models.connected():
-        parts.errands.run(read_again, parts, user_id)
+        parts.errands.run(read_again, parts, account)
 
 
-def read_again(parts: Parts, user_id: str, at: datetime | None = None) -> None:
+def read_again(parts: Parts, account: Account, at: datetime | None = None) -> None:
     if model := parts.models.hidden():
-        parts.second_reading(user_id).recent(model, at)
+        parts.second_reading(account).recent(model, at)

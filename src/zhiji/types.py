@@ -6,6 +6,7 @@ from enum import StrEnum
 
 USER = "user"  # the subject of a person's own facts
 OWNER = "owner"  # whose personal key is also the operator's, and whom the command line means by default
+DEFAULT_SPACE = "default"
 USABLE_CONFIDENCE = 0.8
 GUESS_CONFIDENCE = 0.7  # the most that one keyword, or another program's say-so, can give
 
@@ -48,6 +49,7 @@ class Request:
     key: str
     opens_chat: bool = False
     follows: str | None = None
+    resent: frozenset[str] = frozenset()  # the texts of the chat's earlier messages, which a brief need not repeat
 
 
 class Emotion(StrEnum):
@@ -129,6 +131,7 @@ class Fact:
     private: bool = False
     status: Status = Status.CURRENT
     times_said: int = 1
+    shared: bool = False  # all of their spaces have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,6 +208,7 @@ class Brief:
     session: str | None = None
     template: str = "v1"
     focus: Focus | None = None
+    speaker: str | None = None  # in a group
     controls: tuple[Control, ...] = ()
 
 
@@ -284,6 +288,17 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
+class Space:
+    """`speakers` are those who have spoken in it as a group. Their messages and facts are not counted."""
+
+    name: str
+    persona: str | None
+    messages: int
+    facts: int
+    speakers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Conversation:
     session: str
     started: datetime
@@ -329,6 +344,7 @@ class Match:
     text: str
     certain: bool
     hidden: bool = False
+    space: str | None = None  # where it is, if not in the space that asked
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,10 @@ from zhiji.recall.calls import Filters, caught_up, recall_messages
 from zhiji.recall.indexer import Progress
 from zhiji.reply import record_reply
 from zhiji.reread import reread
+from zhiji.spaces.calls import Spaces
 from zhiji.storage.fact_index import current_facts, last_active, public_fact
+from zhiji.storage.rooms import space_named, speaker_named
+from zhiji.storage.shard import DEFAULT_ROOM, Room
 from zhiji.text.inputs import checked_choice, checked_time, clean_field, clean_text, optional_id
 from zhiji.transfer.calls import Transfer
 from zhiji.transfer.chat_log import observe
@@ -39,6 +42,7 @@ from zhiji.transfer.export import EXPORT_FORMAT, export_records
 from zhiji.transfer.given import given_messages
 from zhiji.turn import read_again, take_turn
 from zhiji.types import (
+    DEFAULT_SPACE,
     Brief,
     CheckIn,
     Completeness,
@@ -58,11 +62,14 @@ from zhiji.types import (
 class User(PrivacyCalls):
     """Get one from `Zhiji.user`. Every `at` is an aware datetime, and defaults to now unless it says otherwise."""
 
-    def __init__(self, parts: Parts, user_id: str) -> None:
-        account, indexer = parts.account(user_id), parts.indexer
+    def __init__(self, parts: Parts, user_id: str, room: Room = DEFAULT_ROOM) -> None:
+        account, indexer = parts.account(user_id, room), parts.indexer
         super().__init__(account, indexer, parts.masker)
         self._parts = parts
         self.id = user_id
+        self.space = room.space or DEFAULT_SPACE
+        self.is_speaker = bool(room.speaker)
+        self.spaces = Spaces(account)
         self.profile = Profile(account, indexer, parts.reader)
         self.people = People(account, indexer)
         self.plans = Plans(account, indexer)
@@ -73,10 +80,24 @@ class User(PrivacyCalls):
         self.transfer = Transfer(account, indexer, parts.reader)
         self.items = Items(account, indexer, self.profile)
 
+    def in_space(self, name: str | None) -> "User":
+        """The same person in another of their spaces."""
+        return User(self._parts, self.id, Room(space_named(name)))
+
+    def speaker(self, name: str) -> "User":
+        """One speaker of a group in this space. Its calls reach only what they said there."""
+        return User(self._parts, self.id, Room(self._account.room.space, speaker_named(name)))
+
+    def everywhere(self) -> list["User"]:
+        """The person in each of their spaces, and each speaker of their groups."""
+        with self._account.read() as shard:
+            return [User(self._parts, self.id, one.room) for one in shard.rooms()]
+
     def turn(
         self,
         text: str,
         *,
+        speaker: str | None = None,
         session: str | None = None,
         at: datetime | None = None,
         mood: Mood | None = None,
@@ -87,9 +108,11 @@ class User(PrivacyCalls):
 
         `mood` is the host's own reading, from voice, say. With `request`, a repeat returns the first brief while
         that still holds. Without `may_erase`, a request to forget is left to the host's own call of `forget`.
+        With a `speaker` it is a group's message, and nothing of the person's own memory is read or changed.
         """
+        account = self.speaker(speaker)._account if speaker is not None else self._account
         at, session = checked_time(at), optional_id(session, "session")
-        return take_turn(self._parts, self._account, clean_text(text), at, session, mood, request, may_erase=may_erase)
+        return take_turn(self._parts, account, clean_text(text), at, session, mood, request, may_erase=may_erase)
 
     def replied(
         self, text: str, *, session: str | None = None, at: datetime | None = None, to: Brief | None = None
@@ -263,13 +286,13 @@ class User(PrivacyCalls):
             return current_preferences(shard)
 
     def export(self) -> dict[str, Any]:
-        """All that is stored about the person, as JSON-ready data."""
+        """All that is stored about the person, in every space, as JSON-ready data."""
         with self._account.read() as shard:
             return {"zhiji_export": EXPORT_FORMAT, "user": self.id, **export_records(shard)}
 
     def deepen(self, *, at: datetime | None = None) -> None:
         """Runs the chat model's pass over recent messages now, instead of in the background."""
-        read_again(self._parts, self.id, checked_time(at))
+        read_again(self._parts, self._account, checked_time(at))
 
     def reread(self, *, with_model: bool = False, progress: Progress | None = None) -> Reread:
         """Reads every stored message again. What the person added, confirmed, rejected or hid stays as it is.
@@ -280,8 +303,8 @@ class User(PrivacyCalls):
 
     def reread_tokens(self) -> int:
         """About how many tokens `reread(with_model=True)` would cost. It sends nothing."""
-        return self._parts.second_reading(self.id).history_tokens()
+        return self._parts.second_reading(self._account).history_tokens()
 
     def reindex(self, progress: Progress | None = None) -> None:
         """Finishes queued encoding now, as after a change of recall encoder, instead of in the background."""
-        self._indexer.catch_up(self.id, progress)
+        self._indexer.catch_up(self._account, progress)

@@ -70,8 +70,8 @@ def test_a_failed_push_is_not_repeated_and_logs_no_content(store, model, caplog)
     model.handler = lambda out, _: out.send_json({}, 400)
     with Zhiji(store, webhooks={"*": model.url.replace("http", "json")}) as z:
         z.user("mei").checkins.enable("UTC", at=on(0))
-        checkin = Courier(z).send("mei", on(0, 9))
-        assert Courier(z).send("mei", on(0, 9.1)) is None and len(model.requests) == 1
+        (checkin,) = Courier(z).send("mei", on(0, 9))
+        assert Courier(z).send("mei", on(0, 9.1)) == [] and len(model.requests) == 1
     assert "did not accept" in caplog.text and checkin.text not in caplog.text
 
 

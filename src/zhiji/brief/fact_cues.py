@@ -41,6 +41,13 @@ def safety_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     return [_fact_cue(turn, fact, "A safety constraint.", is_safety=True) for fact in facts]
 
 
+def constraint_cues(turn: TurnScene, speaker: str) -> list[Cue]:
+    """What another member of a group cannot eat."""
+    index = turn.shard.view(FactIndex)
+    facts = [*(fact for fact in index.standing(None, "allergy") if not fact.private), *turn.usable("diet")]
+    return [_fact_cue(turn, fact, "Of another speaker.", is_safety=True, speaker=speaker) for fact in facts]
+
+
 def fact_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     return [_fact_cue(turn, fact, why) for why, facts in _candidates(turn, reach) for fact in _usable(turn, facts)]
 
@@ -113,7 +120,7 @@ def _candidates(turn: TurnScene, reach: Reach) -> Iterator[tuple[str, list[Store
         related(
             turn.resources,
             shard.view(FactMeanings),
-            turn.query if turn.is_follow_up and not turn.settings.recall_encoder else reading.passage,
+            turn.subject,
             limit=_MOST_FACTS,
         )
         if has_older
@@ -143,13 +150,16 @@ def _who(turn: TurnScene, person: StoredPerson) -> str:
     return " ".join(filter(None, [shown_label(turn.resources, turn.shard, person, turn.language), person.name]))
 
 
-def _fact_cue(turn: TurnScene, fact: StoredFact, why: str, *, is_safety: bool = False, is_brief: bool = False) -> Cue:
+def _fact_cue(
+    turn: TurnScene, fact: StoredFact, why: str, *, is_safety: bool = False, is_brief: bool = False, speaker: str = ""
+) -> Cue:
     attribute = attribute_of(turn.resources, fact.attribute)
     person = turn.shard.table(StoredPerson).get(fact.person_id)
     shown = shown_fact(turn.resources, turn.shard, fact)
     value, quote = excerpt(shown.value, _QUOTE_CHARACTERS), excerpt(shown.quote, _QUOTE_CHARACTERS)
     line: FactLine = {
-        "who": _who(turn, person) or WITHHELD if person else "",
+        "speaker": speaker,
+        "who": speaker or (_who(turn, person) or WITHHELD if person else ""),
         "label": attribute.zh if turn.language == "zh" else attribute.en,
         "value": value,
         "quote": quote if fact.source == Source.STATED and not is_brief else "",

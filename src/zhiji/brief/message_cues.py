@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import islice, takewhile
 
 from zhiji.brief.cues import Cue, Section
-from zhiji.brief.reach import Depth, Reach, opening_of, people_in, speaks_of, words_for_person
+from zhiji.brief.reach import Depth, Reach, is_delicate, opening_of, people_in, speaks_of, words_for_person
 from zhiji.brief.turn_scene import TurnScene
 from zhiji.recall.search import Hit, search
 from zhiji.recall.subjects import subjects_named
@@ -48,6 +48,14 @@ def found_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     return cues
 
 
+def related_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
+    """Of another member of a group: only what is clearly related, and nothing delicate."""
+    hits = search(turn.resources, turn.shard, turn.query, at=turn.at, zone=turn.zone, limit=_NEAR)
+    found = (hit.message for hit in hits if hit.relevant or (reach.looks_back and hit.is_telling))
+    plain = (one for one in found if _is_news_to_the_model(turn, one) and not (one.outdated or is_delicate(one)))
+    return [_cue(turn, reach, message, "Said by another speaker.") for message in plain]
+
+
 def lately_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     """Newest first. People go on with yesterday's matter without naming it."""
     if not (reach.is_about_them and _LATELY[reach.depth]):
@@ -82,22 +90,23 @@ def near_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
 def _own_messages(turn: TurnScene) -> Iterator[StoredMessage]:
     """The latest, newest first."""
     recent = islice(turn.shard.view(Timeline).before(turn.at), _LOOKED_BACK)
-    return (one for one in recent if not one.is_assistant and one is not turn.message and _says_something(one))
+    return (one for one in recent if not one.is_assistant and _is_news_to_the_model(turn, one))
 
 
-def _says_something(message: StoredMessage) -> bool:
-    return message.trace is not None and not message.trace.marks & Mark.SMALL_TALK
+def _is_news_to_the_model(turn: TurnScene, message: StoredMessage) -> bool:
+    """It says something, and is not in the request already."""
+    is_sent = message.text == turn.reading.passage.text or message.text in turn.resent
+    return not is_sent and message.trace is not None and not message.trace.marks & Mark.SMALL_TALK
 
 
 def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
     message = hit.message
-    if message.text == turn.reading.passage.text or not _says_something(message):
-        return False
-    if message.outdated and not reach.looks_back:
+    if not _is_news_to_the_model(turn, message) or (message.outdated and not reach.looks_back):
         return False
     if reach.depth == Depth.BARE or turn.is_follow_up:
-        return hit.relevant and not (reach.depth == Depth.BARE and message.is_sensitive)
-    is_worth_it = reach.looks_back or hit.is_telling or message.is_news
+        is_worth_it = hit.relevant and not (reach.depth == Depth.BARE and message.is_sensitive)
+    else:
+        is_worth_it = reach.looks_back or hit.is_telling or message.is_news
     return is_worth_it and reach.may_quote(turn, message, is_related=hit.relevant)
 
 
@@ -109,7 +118,7 @@ def _thread(turn: TurnScene, reach: Reach, message: StoredMessage) -> Iterator[C
         yield from (_cue(turn, reach, one, "Another occasion.") for one in other_occasions(turn.shard, message))
     if reach.depth != Depth.BARE:
         for later in latest_word(turn.shard, message):
-            if later != turn.message and later.at <= turn.at and reach.may_quote(turn, later):
+            if _is_news_to_the_model(turn, later) and later.at <= turn.at and reach.may_quote(turn, later):
                 yield _cue(turn, reach, later, "The latest word on a recalled subject.")
 
 

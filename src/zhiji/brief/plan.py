@@ -2,6 +2,7 @@
 
 from zhiji.brief.cues import Cue, Section
 from zhiji.brief.fact_cues import fact_cues, known_cues, portrait_cues, safety_cues
+from zhiji.brief.group_cues import group_cues
 from zhiji.brief.message_cues import found_cues, lately_cues, near_cues
 from zhiji.brief.reach import Depth, Reach
 from zhiji.brief.reminder_cues import reminder_cues
@@ -11,6 +12,7 @@ from zhiji.mood.helplines import helplines_for
 from zhiji.privacy.consent import set_controls
 from zhiji.privacy.spoken_controls import Outcome
 from zhiji.reader.commands import Action
+from zhiji.storage.account import is_learning, is_paused, persona_of
 from zhiji.storage.records import Asked, Controls, Question
 from zhiji.types import Focus, Mood, Valence
 
@@ -19,7 +21,7 @@ _BEST = 5
 
 def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) -> list[Cue]:
     """It changes nothing. `heard` is what came of listening to the message, and `company` what could be raised."""
-    mood, persona, wishes, now = turn.reading.mood, turn.settings.persona, turn.preferences, turn.now
+    mood, persona, wishes, now = turn.reading.mood, persona_of(turn.shard, turn.settings), turn.preferences, turn.now
     cues = [*_risk_cues(turn), *safety_cues(turn, reach), *map(_control_cue, turn.outcomes), *reminder_cues(turn)]
     if persona:
         cues.append(Cue(Section.PERSONA, "The operator's persona.", lambda say: say.persona(persona), required=True))
@@ -29,6 +31,7 @@ def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) ->
     if not mood.crisis:
         cues += [*_mood_cues(mood, quotable=turn.message is not None), *_learning_cues(turn), *heard]
     cues.append(Cue(Section.GUIDANCE, "Always given.", lambda say: say.guidance(now), required=True))
+    cues += group_cues(turn, reach)
     if turn.is_discreet:
         return cues
     cues += fact_cues(turn, reach)
@@ -115,10 +118,10 @@ def _learning_cues(turn: TurnScene) -> list[Cue]:
     controls = turn.shard.state(Controls)
     if any(outcome.name not in (Action.SHOW, Action.COMPANY) for outcome in turn.outcomes):
         return []
-    if controls.is_learning(turn.settings):
+    if is_learning(turn.shard, turn.settings):
         if controls.introduced:
             return []
         return [Cue(Section.INTRODUCTION, "This is their first brief.", lambda say: say.introduction(), required=True)]
-    if controls.paused or controls.consent is False:
+    if is_paused(turn.shard) or controls.consent is False:
         return [Cue(Section.PAUSED, "Learning is off.", lambda say: say.paused(), required=True)]
     return [Cue(Section.CONSENT, "The operator requires consent.", lambda say: say.consent(), required=True)]

@@ -53,7 +53,7 @@ class Reach:
     def may_quote(self, turn: TurnScene, message: StoredMessage, *, is_related: bool = False) -> bool:
         """Naming someone does not call up their secrets, and an errand does not call up grief."""
         mood = message.feeling or Mood()
-        if self.is_open or not (message.is_sensitive or mood.label == Emotion.SADNESS or mood.concern):
+        if self.is_open or not is_delicate(message):
             return True
         named = people_in(turn, message.visible)
         if mood.crisis or mood.concern or any(one.importance < CLOSE_FAMILY for one in named):
@@ -61,6 +61,11 @@ class Reach:
         health, money = (subjects_named(turn.resources, [name]) for name in ("health", "money"))
         wanted = self.subjects & money | (health if self.is_bodily else 0)
         return (is_related and not named) or bool(message.trace and message.trace.subjects & wanted)
+
+
+def is_delicate(message: StoredMessage) -> bool:
+    mood = message.feeling or Mood()
+    return message.is_sensitive or mood.label == Emotion.SADNESS or mood.concern
 
 
 def reach_of(turn: TurnScene) -> Reach:

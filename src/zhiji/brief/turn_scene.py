@@ -17,6 +17,8 @@ class TurnScene(Scene):
     reading: Reading
     searchable: Passage  # the message as recall's encoder read it
     query: Passage  # the same, or for a follow-up, the message before it
+    subject: Passage  # `query` as the built-in encoder read it, which is what facts are compared with
+    resent: frozenset[str]  # the texts that the client is sending anyway
     preferences: dict[str, str]
     outcomes: list[Outcome]
     message: StoredMessage | None  # None when the message is not stored

@@ -8,6 +8,7 @@ from zhiji.facts.tool_rules import Offer, tool_rules
 from zhiji.messages.raised import Opening, raised
 from zhiji.messages.scene import Scene
 from zhiji.messages.wording import called, worded, wordings
+from zhiji.storage.fact_index import quote_of
 from zhiji.storage.records import Evidence, Purpose, StoredFact, StoredPerson
 from zhiji.storage.shard import Record, Shard
 from zhiji.text.attributes import attribute_of
@@ -76,7 +77,7 @@ def _confirmation(scene: Scene, fact: StoredFact) -> Opening | None:
         fact.id,
         label=attribute.zh if is_chinese else attribute.en,
         value=excerpt(fact.value, _QUOTE_CHARACTERS),
-        quote=excerpt(fact.said.quote, _QUOTE_CHARACTERS),
+        quote=excerpt(quote_of(scene.shard, fact), _QUOTE_CHARACTERS),
         who=called(scene, person) if person else "",
     )
     return replace(opening, hint=offer.zh if is_chinese else offer.en) if offer else opening

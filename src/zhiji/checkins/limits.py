@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zhiji.messages.scene import Scene
 from zhiji.plans.reminders import next_look
 from zhiji.settings import Settings
+from zhiji.storage.account import is_learning
 from zhiji.storage.fact_index import zone_name
 from zhiji.storage.records import (
     AFTER_A_REBUFF,
@@ -126,7 +127,7 @@ def _standing_hold(scene: Scene) -> Hold | None:
     retry = scene.at + _DAY if controls.checkins else None
     if zone_name(shard, scene.settings) is None:
         return Hold("Their time zone is not known.", retry)
-    if not controls.is_learning(scene.settings):
+    if not is_learning(shard, scene.settings):
         return Hold("Learning is off.", retry)
     if not controls.checkins and latest_turn(shard) is None:
         return Hold("They have never written.", None)

@@ -25,7 +25,7 @@ def remind(account: Account, indexer: Indexer, at: datetime) -> CheckIn | None:
             note_polled(shard, at)
     if not is_due:
         return None
-    with indexer.adding(account.user_id) as shard:
+    with indexer.adding(account) as shard:
         scene, message_id = scene_of(account, shard, at), new_id()
         wording = wordings(scene, "checkins", REMINDER_TOPIC)[0]
         wording = to_traditional(wording) if is_traditional(scene) else wording

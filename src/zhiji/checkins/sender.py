@@ -20,7 +20,7 @@ from zhiji.messages.transcript import remember
 from zhiji.models.connection import ChatModels
 from zhiji.plans.reminders import next_look
 from zhiji.recall.indexer import Indexer
-from zhiji.storage.account import Account
+from zhiji.storage.account import Account, is_learning, persona_of
 from zhiji.storage.records import Controls, Pace, Purpose, Sent, StoredMessage
 from zhiji.storage.shard import Shard, new_id
 from zhiji.storage.timeline import Timeline
@@ -77,7 +77,7 @@ def nudge(
     text = text or plan.opening.text
     shown = to_traditional(text) if plan.is_traditional else text
     searchable = indexer.searchable(shown)
-    with indexer.adding(account.user_id) as shard:
+    with indexer.adding(account) as shard:
         # Another worker may have sent it meanwhile, or the person may have written, opted out or hidden a fact.
         scene = scene_of(account, shard, at)
         if _obstacle(scene, requested=requested) or _best(scene, requested=requested) != (plan.score, plan.opening):
@@ -102,7 +102,7 @@ def _obstacle(scene: Scene, *, requested: bool) -> Hold | None:
     if not requested:
         return hold(scene)
     controls = scene.shard.state(Controls)
-    is_barred = controls.after_crisis(scene.at) or not controls.is_learning(scene.settings)
+    is_barred = controls.after_crisis(scene.at) or not is_learning(scene.shard, scene.settings)
     return Hold("No question may be asked.", None) if is_barred else None
 
 
@@ -141,7 +141,7 @@ def _prompt(templates: Templates, scene: Scene, opening: Opening) -> str:
         why=opening.hint or opening.why,
         now=scene.now,
         turns=[(message.role, as_line(excerpt(message.visible, _TURN_CHARACTERS))) for message in reversed(recent)],
-        persona=scene.settings.persona,
+        persona=persona_of(scene.shard, scene.settings),
         preferences=current_preferences(scene.shard),
     )
     return str(prompt)

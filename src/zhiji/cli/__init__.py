@@ -22,10 +22,12 @@ from zhiji.cli import (
     plans,
     preferences,
     serve,
+    spaces,
     store,
     talk,
     upkeep,
 )
+from zhiji.cli.options import choose_space
 from zhiji.cli.output import note
 from zhiji.errors import ZhijiError
 
@@ -34,13 +36,14 @@ def build_app() -> typer.Typer:
     app = typer.Typer(
         name="zhiji",
         help="Zhiji lets any chat assistant get to know the person it talks to.",
+        callback=choose_space,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    everyday = (serve, talk, facts, people, plans, preferences, checkins, interests, controls, imports)
+    everyday = (serve, talk, facts, people, plans, preferences, checkins, interests, controls, spaces, imports)
     for module in (*everyday, mcp, openclaw, evaluation, keys, upkeep, store):
         app.add_typer(module.app)
     return app

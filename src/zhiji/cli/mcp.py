@@ -2,7 +2,7 @@
 
 import typer
 
-from zhiji.cli.options import OWNER, Store, UserId, open_store
+from zhiji.cli.options import OWNER, Store, UserId, chosen_space, open_store
 
 app = typer.Typer()
 
@@ -17,4 +17,4 @@ def mcp(user: UserId = OWNER, store: Store = None) -> None:
 
     with open_store(store) as z:
         z.warm_up(wait=False)  # While the client is still waiting for the person's first message.
-        mcp_server(z.user(user)).run("stdio")
+        mcp_server(z.user(user, space=chosen_space())).run("stdio")

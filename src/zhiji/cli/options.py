@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -21,6 +22,19 @@ Upstream = Annotated[str | None, typer.Option("--upstream", help="The chat model
 Model = Annotated[str | None, typer.Option("--model", help="The chat model's name.")]
 
 
+Space = Annotated[str | None, typer.Option("--space", envvar="ZHIJI_SPACE", help="Which of the person's spaces.")]
+
+_space: ContextVar[str | None] = ContextVar("space", default=None)
+
+
+def choose_space(space: Space = None) -> None:
+    _space.set(space)
+
+
+def chosen_space() -> str | None:
+    return _space.get()
+
+
 def open_store(store: str | None, **settings: Any) -> "Zhiji":
     from zhiji import Zhiji
 
@@ -30,7 +44,7 @@ def open_store(store: str | None, **settings: Any) -> "Zhiji":
 @contextmanager
 def open_user(store: str | None, user_id: str, **settings: Any) -> Iterator["User"]:
     with open_store(store, **settings) as z:
-        yield z.user(user_id)
+        yield z.user(user_id, space=chosen_space())
 
 
 def stands_alone(context: typer.Context) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zhiji.cli.facts import fact_line
-from zhiji.cli.options import OWNER, Json, Model, Store, Upstream, UserId, open_store, open_user
+from zhiji.cli.options import OWNER, Json, Model, Store, Upstream, UserId, chosen_space, open_store, open_user
 from zhiji.cli.output import note, report, say, table
 from zhiji.errors import ChatModelError, InvalidInputError
 from zhiji.types import Brief
@@ -38,7 +38,7 @@ def chat(
     """
 
     with open_store(store, upstream=upstream, model=model) as z:
-        person = z.user(user)
+        person = z.user(user, space=chosen_space())
         try:
             z.require_model()
         except ChatModelError as error:

@@ -49,7 +49,8 @@ def reindex(
         user_ids = z.users() if user is None else [user]
         for number, user_id in enumerate(user_ids, 1):
             with progress_bar(f"Person {number} of {len(user_ids)}") as progress:
-                z.user(user_id).reindex(progress)
+                for room in z.user(user_id).everywhere():
+                    room.reindex(progress)
     report({"people": len(user_ids)}, f"People whose index is now up to date: {len(user_ids)}.", as_json)
 
 
@@ -67,11 +68,12 @@ def reread(
     """
     with open_store(store) as z:
         users = [z.user(user)] if user else [one for one in map(z.user, z.users()) if one.standing().learning]
+        rooms = [room for one in users for room in one.everywhere() if not room.is_speaker or room.standing().learning]
         if with_model:
-            confirm(f"Send about {sum(one.reread_tokens() for one in users):,} tokens to the chat model?", yes)
+            confirm(f"Send about {sum(one.reread_tokens() for one in rooms):,} tokens to the chat model?", yes)
         results = []
-        for number, one in enumerate(users, 1):
-            with progress_bar(f"Person {number} of {len(users)}") as progress:
+        for number, one in enumerate(rooms, 1):
+            with progress_bar(f"Memory {number} of {len(rooms)}") as progress:
                 results.append(one.reread(with_model=with_model, progress=progress))
     totals = {name: sum(getattr(one, name) for one in results) for name in ("messages", "added", "removed")}
     words = "Messages read: {messages}. Facts added: {added}. Facts removed: {removed}.".format(**totals)

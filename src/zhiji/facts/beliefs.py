@@ -176,6 +176,7 @@ def _strengthened(old: StoredFact, new: StoredFact, before: StoredFact) -> Store
     return replace(
         new if statements[-1] in added else old,
         id=old.id,
+        shared_from=old.shared_from,
         plan_id=old.plan_id,
         moved_from=old.moved_from,
         is_done=old.is_done or new.is_done,

@@ -15,8 +15,8 @@ from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account, find
 from zhiji.storage.fact_history import end_fact
 from zhiji.storage.fact_index import current_facts, last_active, public_fact
-from zhiji.storage.records import Statement, StoredFact, StoredPerson
-from zhiji.storage.shard import Shard
+from zhiji.storage.records import ALWAYS_SHARED, Statement, StoredFact, StoredPerson
+from zhiji.storage.shard import Room, Shard
 from zhiji.text.attributes import PLANS, attribute_of
 from zhiji.text.inputs import checked_choice, checked_id, checked_time
 from zhiji.types import GUESS_CONFIDENCE, USABLE_CONFIDENCE, Fact, Source
@@ -113,13 +113,13 @@ class Profile:
             fact = _fact(shard, fact_id)
             resources = self._account.resources
             inference.reject(resources, shard, fact, attribute_of(resources, fact.attribute), checked_time(at))
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
 
     def undo(self, fact_id: str, message_id: str) -> None:
         """Takes back what one message added to a fact. If no other has said it, the fact is rejected."""
         with self._account.write() as shard:
             take_back(self._account.resources, shard, _fact(shard, fact_id), message_id)
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
 
     def shareable(self) -> list[Fact]:
         """The current facts that a model may see: no guess, nothing private, and no word of anything hidden."""
@@ -133,14 +133,28 @@ class Profile:
         """A private fact is listed, but its words reach no brief, recall, summary or hidden model call."""
         with self._account.write() as shard:
             fact = self._public(shard, set_private(self._account.resources, shard, _fact(shard, fact_id), private))
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
         return fact
+
+    def share(self, fact_id: str, shared: bool = True) -> Fact:
+        """Lets all of their spaces know its value, or keeps it to the space that it came from again."""
+        with self._account.write() as shard:
+            fact = _fact(shard, fact_id)
+            if fact.person_id or shard.room.speaker:
+                raise InvalidInputError("Only the person's own facts can be shared between their spaces.")
+            if fact.attribute in ALWAYS_SHARED and not shared:
+                raise InvalidInputError(f"Every space knows the person's {', '.join(ALWAYS_SHARED)}.")
+            if shared != fact.is_shared:
+                home = shard.enter(Room(fact.shared_from or "")) if fact.is_shared else shard
+                fact = home.update(fact, shared_from=shard.room.space if shared else None)
+                drop_briefs(shard)
+            return self._public(shard, fact)
 
     def delete(self, fact_id: str) -> None:
         """Erases the fact with its earlier edits, and cuts its quote out of the stored messages."""
         with self._account.write() as shard:
             delete_fact(self._account.resources, shard, _fact(shard, fact_id))
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
 
     def history(self, fact_id: str) -> list[Fact]:
         """The fact with those that it replaced and those that replaced it, oldest first."""

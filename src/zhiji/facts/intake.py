@@ -130,6 +130,7 @@ def learn(
 
     The value of an edit stands as it was typed, even where it repeats another in fewer words.
     """
+    said = msgspec.structs.replace(said, space=shard.room.space)
     if claim.about and not person_id:
         theirs, person_id = _attributed(resources, shard, claim, claim.about, passage, said, source)
         if theirs is None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from zhiji.storage.records import Preference, ReplyPreferences
+from zhiji.storage.records import SHARED_PREFERENCE, Preference, ReplyPreferences
 from zhiji.storage.shard import Shard
 from zhiji.text.zones import is_misdated
 
@@ -22,3 +22,6 @@ def set_preferences(shard: Shard, values: Mapping[str, str | None], at: datetime
     }
     if newer:
         shard.put(ReplyPreferences(by_name=held | newer))
+    for other in shard.spaces()[1:] if SHARED_PREFERENCE in newer else ():
+        theirs = other.state(ReplyPreferences).by_name
+        other.put(ReplyPreferences(by_name=theirs | {SHARED_PREFERENCE: newer[SHARED_PREFERENCE]}))

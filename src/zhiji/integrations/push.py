@@ -12,7 +12,7 @@ from zhiji.types import CheckIn
 if TYPE_CHECKING:
     import apprise
 
-    from zhiji import Zhiji
+    from zhiji import User, Zhiji
 
 log = logging.getLogger("zhiji")
 
@@ -24,17 +24,23 @@ class Courier:
         self._z = z
         self._services = {user_id: _service(user_id, url) for user_id, url in z.settings.webhooks.items()}
 
-    def send(self, user_id: str, at: datetime | None = None) -> CheckIn | None:
-        """Without a webhook it waits for the page or a poll. It is recorded first, so a failed push is not repeated."""
-        user, own = self._z.user(user_id), self._services.get(user_id)
-        service = own or self._services.get(EVERYONE_ELSE)
-        if service is None:
-            return user.checkins.queue(at=at)
-        checkin = user.nudge(at=at)
+    def send(self, user_id: str, at: datetime | None = None) -> list[CheckIn]:
+        """From each of their spaces. It is recorded first, so a failed push is not repeated."""
+        own = self._services.get(user_id)
         title = "Zhiji" if own else f"Zhiji: {user_id}"
-        if checkin and not service.notify(body=checkin.text, title=title, body_format="text"):
-            log.warning("A webhook did not accept a check-in. It stays in the person's history.")
-        return checkin
+        service = own or self._services.get(EVERYONE_ELSE)
+        sent = (_send(user, service, title, at) for user in self._z.user(user_id).everywhere())
+        return list(filter(None, sent))
+
+
+def _send(user: "User", service: "apprise.Apprise | None", title: str, at: datetime | None) -> CheckIn | None:
+    """Without a webhook it waits for the page or a poll. So does a speaker's, as the webhook is not the group's."""
+    if service is None or user.is_speaker:
+        return user.checkins.queue(at=at)
+    checkin = user.nudge(at=at)
+    if checkin and not service.notify(body=checkin.text, title=title, body_format="text"):
+        log.warning("A webhook did not accept a check-in. It stays in the person's history.")
+    return checkin
 
 
 def _service(user_id: str, url: str) -> "apprise.Apprise":

@@ -146,7 +146,7 @@ class People:
             remove(shard, [find(shard, StoredPerson, person_id, "person")])
             while fact := next(shard.view(FactIndex).about(person_id), None):
                 delete_fact(self._account.resources, shard, fact)
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
 
     def birthdays(self, days: int = 30, *, at: datetime | None = None) -> list[Birthday]:
         """Those within `days`, soonest first, the user's own included."""

@@ -131,7 +131,7 @@ class Plans:
                 (f for f in shard.view(FactIndex).of_anyone(PLANS) if plan_id in (f.id, f.plan_id)), None
             ):
                 delete_fact(self._account.resources, shard, fact)
-        self._indexer.catch_up(self._account.user_id)
+        self._indexer.catch_up(self._account)
 
     def calendar(self, *, at: datetime | None = None) -> str:
         """As an iCalendar file, without those that are private."""

@@ -98,7 +98,8 @@ def can_deliver(shard: Shard, settings: Settings, user_id: str, at: datetime) ->
     """Whether a webhook is set, or a host has been asking for this person's check-ins."""
     last = shard.state(Controls).polled_at
     is_polled = last is not None and abs(at - last) < 3 * _POLLS_NOTED_EVERY
-    return is_polled or user_id in settings.webhooks or EVERYONE_ELSE in settings.webhooks
+    is_pushed = user_id in settings.webhooks or EVERYONE_ELSE in settings.webhooks
+    return is_polled or (is_pushed and not shard.room.speaker)
 
 
 def public_reminder(shard: Shard, settings: Settings, reminder: Reminder) -> Plan:

@@ -48,7 +48,7 @@ class PrivacyCalls:
         `only` holds the ids of those of a preview's `items` that are to go. Nothing else does, but their replies.
         """
         about, resources, indexer = clean_field(about, "subject to forget"), self._account.resources, self._indexer
-        indexer.catch_up(self._account.user_id)
+        indexer.catch_up(self._account)
         with self._account.read() if preview else self._account.write() as shard:
             found = find_matches(resources, indexer, shard, about) if only is None else Matches(chosen(shard, only), {})
             records, left = (found.certain | found.doubtful, {}) if similar else (found.certain, found.doubtful)

@@ -1,11 +1,16 @@
 """Pausing, consent and erasing everything."""
 
+from zhiji.privacy.copies import drop_briefs
 from zhiji.settings import Settings
 from zhiji.storage.records import Controls
 from zhiji.storage.shard import Shard
 
 
 def set_controls(shard: Shard, **changes: object) -> Controls:
+    """A pause or a refusal in one space holds in all."""
+    shared = {name: changes[name] for name in ("paused", "consent") if name in changes}
+    for other in shard.spaces()[1:] if shared else ():
+        other.update(other.state(Controls), **shared)
     return shard.update(shard.state(Controls), **changes)
 
 
@@ -25,13 +30,18 @@ def set_consent(shard: Shard, settings: Settings, given: bool) -> None:
 
 
 def erase_everything(shard: Shard) -> None:
-    """Refusals outlive the erasure, or it would quietly turn learning or check-ins back on."""
-    old = shard.state(Controls)
-    shard.reset()
+    """Every space, or a speaker's own part of a group. Refusals outlive it, or it would quietly turn learning on."""
+    whole = shard if shard.room.speaker else shard.root
+    old = whole.state(Controls)
+    if shard.room.speaker:
+        shard.clear()
+        drop_briefs(shard)
+    else:
+        shard.reset()
     refusals = Controls(
         paused=old.paused,
         consent=False if old.consent is False else None,
         checkins=False if old.checkins is False else None,
     )
     if refusals != Controls():
-        shard.put(refusals)
+        whole.put(refusals)

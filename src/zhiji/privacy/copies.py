@@ -26,12 +26,13 @@ def drop_copies(shard: Shard, changed: Iterable[Record], erased: Iterable[str] =
 def drop_briefs(shard: Shard, erased: Iterable[str] = ()) -> None:
     """`erased` holds the ids of whatever is gone for good."""
     gone = set(erased)
-    for turn in shard.table(Turn):
-        if turn.brief:
-            told = [*(part.ref for part in turn.brief.parts), *(fact.id for fact in turn.brief.learnt)]
-            shard.update(turn, brief=None, is_void=not gone.isdisjoint(told))
-        elif gone:  # What it told is no longer known.
-            shard.update(turn, is_void=True)
+    for room in shard.rooms():  # Spaces share some facts, and the speakers of a group are quoted to each other.
+        for turn in room.table(Turn):
+            if turn.brief:
+                told = [*(part.ref for part in turn.brief.parts), *(fact.id for fact in turn.brief.learnt)]
+                room.update(turn, brief=None, is_void=not gone.isdisjoint(told))
+            elif gone and room is shard:  # What it told is no longer known.
+                room.update(turn, is_void=True)
 
 
 def drop_summaries(shard: Shard, message: StoredMessage) -> None:

@@ -68,5 +68,5 @@ def shown_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         public,
         subject=WITHHELD if is_unlabelled else public.subject,
         value=fact.value if fact.attribute == "allergy" else shown(shard, fact, fact.value),
-        quote=shown(shard, fact, fact.said.quote),
+        quote=shown(shard, fact, public.quote),
     )

@@ -27,23 +27,27 @@ def set_private(resources: Resources, shard: Shard, fact: StoredFact, private: b
     versions = [replace(one, giveaways=_giveaways(resources, one)) for one in _versions(shard, fact)]
     for version in versions:
         shard.update(version, private=private, giveaways=version.giveaways if private else ())
-    changed = []
-    for message, stretches in _telling_stretches(resources, shard, versions):
-        withheld = {*message.withheld, *stretches} if private else set(message.withheld) - stretches
-        changed.append(rewrite(shard, message, withheld=to_withhold(shard, message.text, withheld)))
-    drop_copies(shard, changed)
+    for space in _knowing(shard, fact):
+        changed = []
+        for message, stretches in _telling_stretches(resources, space, versions):
+            withheld = {*message.withheld, *stretches} if private else set(message.withheld) - stretches
+            changed.append(rewrite(space, message, withheld=to_withhold(space, message.text, withheld)))
+        drop_copies(space, changed)
     return shard.table(StoredFact)[fact.id]
 
 
 def reject_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
     """It was never true. The transcript stays whole, and what the fact replaced holds again."""
     reinstate_predecessors(shard, fact)
-    _remove_facts(resources, shard, [fact], for_good=False)
+    for space in _knowing(shard, fact):
+        _remove_facts(resources, space, [fact], for_good=False)
 
 
 def delete_fact(resources: Resources, shard: Shard, fact: StoredFact) -> None:
     """With its earlier versions. Its words are cut out where it was said, and covered elsewhere."""
-    _remove_facts(resources, shard, _versions(shard, fact), for_good=True)
+    versions = _versions(shard, fact)
+    for space in _knowing(shard, fact):
+        _remove_facts(resources, space, versions, for_good=True)
 
 
 def take_back(resources: Resources, shard: Shard, fact: StoredFact, message_id: str) -> None:
@@ -70,6 +74,10 @@ def withdraw_message(resources: Resources, shard: Shard, message: StoredMessage)
     discard(shard, (reminder for reminder in shard.table(Reminder) if reminder.message_id == message.id))
     said = with_dependants(shard, [shard.table(StoredMessage)[message.id]]).values()
     drop_copies(shard, [_cover(shard, one, {one.text}) for one in said if isinstance(one, StoredMessage)])
+
+
+def _knowing(shard: Shard, fact: StoredFact) -> list[Shard]:
+    return shard.spaces() if fact.is_shared else [shard]
 
 
 def _versions(shard: Shard, fact: StoredFact) -> list[StoredFact]:

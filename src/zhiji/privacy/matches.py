@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from zhiji.models.encoder import unit
-from zhiji.privacy.removal import Records, with_dependants
+from zhiji.privacy.removal import Records, placed, with_dependants
 from zhiji.privacy.subject import Fit, Subject, subjects_of, wordings
 from zhiji.reader.passage import Passage
 from zhiji.recall.fact_meanings import FactMeanings
@@ -82,6 +82,17 @@ class Matches:
 
 
 def find_matches(resources: Resources, indexer: Indexer, shard: Shard, about: str) -> Matches:
+    """In every space. Those of another have its prefix before their kind; see `placed`."""
+    certain: Records = {}
+    doubtful: Records = {}
+    for space in shard.spaces():
+        found = _find_in(resources, indexer, space, about)
+        certain |= placed(shard, space, found.certain)
+        doubtful |= placed(shard, space, found.doubtful)
+    return Matches(certain, {ref: record for ref, record in doubtful.items() if ref not in certain})
+
+
+def _find_in(resources: Resources, indexer: Indexer, shard: Shard, about: str) -> Matches:
     def likeness(first: str, second: str) -> float:
         one, other = indexer.encoder.encode([first, second])
         return float(one.vector @ other.vector)
@@ -91,11 +102,9 @@ def find_matches(resources: Resources, indexer: Indexer, shard: Shard, about: st
         fits = [(record, fit) for record, fit in concerning(shard, subject) if fit]
         for record, fit in fits:
             found[fit].append(record)
-        if not subject.is_someone:
+        if not subject.is_someone and not indexer.is_foreign(shard):
             found[Fit.DOUBTFUL] += _by_meaning(resources, indexer, shard, subject, is_found=bool(fits))
-    certain = with_sources(shard, found[Fit.CERTAIN])
-    doubtful = with_sources(shard, found[Fit.DOUBTFUL])
-    return Matches(certain, {ref: record for ref, record in doubtful.items() if ref not in certain})
+    return Matches(with_sources(shard, found[Fit.CERTAIN]), with_sources(shard, found[Fit.DOUBTFUL]))
 
 
 def _by_meaning(

@@ -1,6 +1,6 @@
 """Removing records. What goes with one follows from what the others declare that they rest on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from zhiji.privacy.copies import drop_copies
 from zhiji.storage.fact_history import relabel
@@ -10,6 +10,27 @@ from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.storage.timeline import Timeline
 
 Records = dict[Ref, Record]
+
+
+def placed(shard: Shard, space: Shard, records: Records) -> Records:
+    """The records of `space`, as `shard` refers to them: with that space's name before the kind, if it is another."""
+    prefix = "" if space is shard else f"{space.room.space}/"
+    return {(kind if record.is_shared else prefix + kind, key): record for (kind, key), record in records.items()}
+
+
+def by_space(shard: Shard, refs: Iterable[Ref]) -> Iterator[tuple[Shard, list[Record]]]:
+    """The reverse of `placed`, for the records that are still there."""
+    spaces = {f"{space.room.space}/": space for space in shard.spaces()} | {"": shard}
+    found: dict[Shard, list[Record]] = {}
+    for placed_kind, key in refs:
+        name, slash, kind = placed_kind.rpartition("/")
+        if (space := spaces.get(name + slash)) and (record := space.table(Record.KINDS[kind]).get(key)):
+            found.setdefault(space, []).append(record)
+    return iter(found.items())
+
+
+def is_elsewhere(ref: Ref) -> bool:
+    return "/" in ref[0]
 
 
 def with_dependants(shard: Shard, records: Iterable[Record]) -> Records:

@@ -10,13 +10,13 @@ from zhiji.privacy.consent import pause_learning, resume_learning, set_consent, 
 from zhiji.privacy.forgetting import erase_person, erase_records
 from zhiji.privacy.masker import Masker
 from zhiji.privacy.matches import find_matches, said_in, with_sources
-from zhiji.privacy.removal import Records, with_dependants
+from zhiji.privacy.removal import Records, by_space, is_elsewhere, placed, with_dependants
 from zhiji.reader.answers import is_erase_phrase, read_answer
 from zhiji.reader.commands import Action, Command
 from zhiji.reader.reading import Reading
 from zhiji.recall.indexer import Indexer
 from zhiji.storage.account import Account
-from zhiji.storage.fact_index import FactIndex, zone_name
+from zhiji.storage.fact_index import FactIndex, quote_of, zone_name
 from zhiji.storage.records import Asked, Controls, Question, StoredFact, StoredMessage
 from zhiji.storage.shard import Record, Ref, Shard
 from zhiji.storage.timeline import CONVERSATION_GAP, Timeline, latest_turn
@@ -148,10 +148,11 @@ class Obedience:
             erase_person(self.account, self.masker, shard)
             self._outcomes.append(Outcome("erased", unstored=True, is_discreet=True))
         elif question.about == Asked.FORGET:
-            found = (shard.table(Record.KINDS[kind]).get(record_id) for kind, record_id in question.records)
             # The request itself may have recorded an ending ("Rex died"), which holds the very words.
             taught = (fact for _, one in question.records for fact in shard.view(FactIndex).last_said_in(one))
-            records = with_dependants(shard, [*filter(None, found), *(fact for fact in taught if fact.is_denial)])
+            records = with_dependants(shard, [fact for fact in taught if fact.is_denial])
+            for space, found in by_space(shard, question.records):
+                records |= placed(shard, space, with_dependants(space, found))
             erase_records(self.account.resources, self.indexer, shard, records)
             self._outcomes.append(Outcome("forgot", _counts(records), unstored=True, is_discreet=True))
         if question.pauses:
@@ -177,7 +178,7 @@ class Obedience:
         if asked:
             self._ask(Asked.FORGET, [*asked, (StoredMessage.KIND, self.message_id)])
             subjects = tuple(command.subject for command in commands if command.subject)
-            details = _counts(now), _counts(asked), _examples(asked), subjects
+            details = _counts(now), _counts(asked), _examples(self.shard, asked), subjects
             self._outcomes.append(Outcome("ask_forget", *details, unstored=is_meant, is_discreet=is_meant))
         elif is_meant:
             self._outcomes.append(Outcome("forgot", _counts(now), unstored=True, is_discreet=True))
@@ -192,8 +193,9 @@ class Obedience:
         if not command.subject or not any(map(str.isalnum, command.subject)):
             return {}, {}
         matches = find_matches(self.account.resources, self.indexer, shard, command.subject)
-        facts = [record for record in matches.doubtful.values() if isinstance(record, StoredFact)]
-        messages = [record for record in matches.doubtful.values() if isinstance(record, StoredMessage)]
+        near = _here(matches.doubtful)  # A guess must be named to be offered, and another space's cannot be.
+        facts = [record for record in near if isinstance(record, StoredFact)]
+        messages = [record for record in near if isinstance(record, StoredMessage)]
         offered = [message.id for message in messages if not message.sources()][:_MOST_OFFERED]
         listed = [fact for fact in facts if fact.said.message_id in (None, *offered)][:_MOST_OFFERED]
         doubtful = with_dependants(shard, [*listed, *(message for message in messages if message.id in offered)])
@@ -213,16 +215,18 @@ class Obedience:
 
 
 def _counts(records: Records) -> Counts:
-    kinds = [kind for kind, _ in records]
+    kinds = [record.KIND for record in records.values()]
     return Counts(kinds.count(StoredFact.KIND), kinds.count(StoredMessage.KIND), len(kinds))
 
 
-def _examples(records: Records) -> tuple[str, ...]:
+def _here(records: Records) -> list[Record]:
+    return [record for ref, record in records.items() if not is_elsewhere(ref)]
+
+
+def _examples(shard: Shard, records: Records) -> tuple[str, ...]:
     """Enough of their words for the person to tell what they are."""
-    messages = [
-        one for one in records.values() if isinstance(one, StoredMessage) and not (one.sources() or one.withheld)
-    ]
-    facts = [one for one in records.values() if isinstance(one, StoredFact) and not (one.private or one.withheld)]
-    alone = [fact.said.quote for fact in facts if all(fact.said.message_id != message.id for message in messages)]
+    messages = [one for one in _here(records) if isinstance(one, StoredMessage) and not (one.sources() or one.withheld)]
+    facts = [one for one in _here(records) if isinstance(one, StoredFact) and not (one.private or one.withheld)]
+    alone = [quote_of(shard, fact) for fact in facts if all(fact.said.message_id != message.id for message in messages)]
     texts = [*alone, *(message.text for message in messages)]
     return tuple(dict.fromkeys(excerpt(text, _EXCERPT_CHARACTERS) for text in texts))[: 2 * _MOST_OFFERED]

@@ -14,12 +14,24 @@ _LONGEST_QUOTE = 40
 _ENOUGH_TO_MEET = 0.6  # someone of whom nothing is said but a name
 
 
+def _with_whole_names(folded: str, mentions: list[Mark]) -> list[Mark]:
+    """A first name and a surname that were marked apart are one name."""
+    joined = mentions[:1]
+    for mark in mentions[1:]:
+        last = joined[-1]
+        if mark.label == last.label == "name" and mark.owner == last.owner and folded[last.end : mark.start] == " ":
+            joined[-1] = last._replace(end=mark.end)
+        else:
+            joined.append(mark)
+    return joined
+
+
 class Mentions:
     """`marks` are those in the person's own voice."""
 
     def __init__(self, resources: Resources, passage: Passage, context: Context, marks: list[Mark]) -> None:
         self._resources, self._text, self._context = resources, passage.text, context
-        mentions = [mark for mark in marks if mark.is_mention]
+        mentions = _with_whole_names(passage.folded, [mark for mark in marks if mark.is_mention])
         # A name that is doubtful here counts if the message is sure of it elsewhere.
         possible = {passage.folded[mark.start : mark.end] for mark in mentions if mark.confidence >= POSSIBLE}
         self._marks = [mark for mark in mentions if passage.folded[mark.start : mark.end] in possible]

@@ -35,7 +35,7 @@ def caught_up(account: Account, indexer: Indexer) -> Iterator[Shard]:
             if not indexer.is_behind(shard):
                 yield shard
                 return
-        indexer.catch_up(account.user_id)
+        indexer.catch_up(account)
 
 
 def recall_messages(

@@ -16,11 +16,11 @@ from zhiji.recall.fact_meanings import fact_trace
 from zhiji.recall.trace import trace_of
 from zhiji.resources import Resources
 from zhiji.settings import Settings
+from zhiji.storage.account import Account
 from zhiji.storage.background import Background
 from zhiji.storage.fact_index import local_day
 from zhiji.storage.records import IndexedWith, StoredFact, StoredMessage, Unread
 from zhiji.storage.shard import Shard
-from zhiji.storage.store import Store
 from zhiji.storage.timeline import rewrite
 
 TURN_TOKENS = 512
@@ -32,10 +32,10 @@ Progress = Callable[[int, int], None]
 
 
 class Indexer:
-    def __init__(self, settings: Settings, resources: Resources, store: Store) -> None:
+    def __init__(self, settings: Settings, resources: Resources) -> None:
         if settings.recall_encoder_url and not settings.recall_encoder:
             raise InvalidInputError("recall_encoder_url is set, so recall_encoder must name the model to ask it for.")
-        self._settings, self._resources, self._store = settings, resources, store
+        self._settings, self._resources = settings, resources
         self.background = Background()
 
     @cached_property
@@ -74,47 +74,47 @@ class Indexer:
         return structs.replace(fact, trace=fact_trace(self._resources, passage, fact.attribute, fact.said))
 
     @contextmanager
-    def adding(self, user_id: str) -> Iterator[Shard]:
+    def adding(self, account: Account) -> Iterator[Shard]:
         """A write that adds a message. What it leaves unread is then read in the background."""
-        with self._store.write(user_id) as shard:
+        with account.write() as shard:
             self.adopt(shard)
             yield shard
             is_behind = self.is_behind(shard)
         if is_behind:
-            self.background.run(self._step_on, user_id)
+            self.background.run(self._step_on, account)
 
     def adopt(self, shard: Shard) -> None:
         """Call before a write adds or searches traces. Those of another encoder are queued to be made again."""
-        if self._is_foreign(shard):
+        if self.is_foreign(shard):
             shard.put(IndexedWith(encoder=self._settings.recall_encoder))
             for message in shard.table(StoredMessage):
                 rewrite(shard, message)
 
     def is_behind(self, shard: Shard) -> bool:
-        return len(shard.table(Unread)) > 0 or (self._is_foreign(shard) and len(shard.table(StoredMessage)) > 0)
+        return len(shard.table(Unread)) > 0 or (self.is_foreign(shard) and len(shard.table(StoredMessage)) > 0)
 
-    def catch_up(self, user_id: str, progress: Progress | None = None) -> None:
+    def catch_up(self, account: Account, progress: Progress | None = None) -> None:
         """Each batch is a transaction of its own, so an interrupted run resumes where it stopped."""
         done = 0
-        while (step := self._step(user_id)) != (0, 0):
+        while (step := self._step(account)) != (0, 0):
             done += step[0]
             if progress:
                 progress(done, done + step[1])
 
-    def _step_on(self, user_id: str) -> None:
+    def _step_on(self, account: Account) -> None:
         """A batch at a time, so that people take turns and closing need not wait long."""
-        _, left = self._step(user_id)
+        _, left = self._step(account)
         if left:
-            self.background.run(self._step_on, user_id)
+            self.background.run(self._step_on, account)
 
-    def _step(self, user_id: str) -> tuple[int, int]:
+    def _step(self, account: Account) -> tuple[int, int]:
         """Reads one batch. Returns how many messages it took and how many are left."""
-        with self._store.read(user_id) as shard:
+        with account.read() as shard:
             if not self.is_behind(shard):
                 return 0, 0
             batch = [shard.table(StoredMessage)[unread.id] for unread in islice(shard.table(Unread), _BATCH)]
         passages = read_passages(self._recall_encoder, [message.visible for message in batch], MESSAGE_TOKENS)
-        with self._store.write(user_id) as shard:
+        with account.write() as shard:
             self.adopt(shard)
             for seen, passage in zip(batch, passages, strict=True):
                 message = shard.table(StoredMessage).get(seen.id)
@@ -124,5 +124,5 @@ class Indexer:
                     shard.delete(Unread(id=message.id))
             return len(batch), len(shard.table(Unread))
 
-    def _is_foreign(self, shard: Shard) -> bool:
+    def is_foreign(self, shard: Shard) -> bool:
         return shard.state(IndexedWith).encoder != self._settings.recall_encoder

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from zhiji.errors import NotFoundError
 from zhiji.storage.records import ApiKey, KeyKind
+from zhiji.storage.rooms import space_named
 from zhiji.storage.shard import Shard
 from zhiji.storage.store import OPERATOR, Store
 from zhiji.text.inputs import MAX_ID_CHARACTERS, checked_id, clean_text
@@ -20,12 +21,13 @@ class Keys:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def create(self, user_id: str | None, label: str = "") -> tuple[str, ApiKey]:
+    def create(self, user_id: str | None, label: str = "", space: str | None = None) -> tuple[str, ApiKey]:
         """A person's key, or with None an application's. The text that is returned cannot be had again."""
         user_id = None if user_id is None else checked_id(user_id, "user id")
         label = clean_text(label, "label", MAX_ID_CHARACTERS)
         with self._store.write(OPERATOR) as shard:
-            return _mint(shard, "personal" if user_id else "application", user_id, label, datetime.now(UTC))
+            secret, key = _mint(shard, "personal" if user_id else "application", user_id, label, datetime.now(UTC))
+            return secret, shard.update(key, space=space_named(space))
 
     def first_owner_key(self) -> str | None:
         """A new key, unless the owner has one."""

@@ -114,6 +114,12 @@ def last_active(shard: Shard) -> datetime:
     return max(so_far or [*times, *(message.at for message in messages[-1:])], default=now)
 
 
+def quote_of(shard: Shard, fact: StoredFact) -> str:
+    """Of a fact from another space, only the value is shared, and not what was said around it."""
+    is_from_elsewhere = fact.is_shared and fact.said.space != shard.room.space and not shard.room.speaker
+    return fact.value if is_from_elsewhere else fact.said.quote
+
+
 def subject_of(shard: Shard, fact: StoredFact) -> str:
     person = shard.table(StoredPerson).get(fact.person_id)
     return (person.name or person.relationship or person.id) if person else USER
@@ -126,7 +132,7 @@ def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         subject=subject_of(shard, fact),
         attribute=fact.attribute,
         value=fact.value,
-        quote=fact.said.quote,
+        quote=quote_of(shard, fact),
         source=fact.source,
         confidence=fact.confidence,
         needs_confirmation=fact.needs_confirmation(attribute),
@@ -141,6 +147,7 @@ def public_fact(resources: Resources, shard: Shard, fact: StoredFact) -> Fact:
         private=fact.private,
         status=Status.CURRENT if fact.ended_at is None else Status.REPLACED,
         times_said=len(fact.statements),
+        shared=fact.is_shared and not shard.room.speaker,
     )
 
 

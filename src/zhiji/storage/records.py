@@ -28,6 +28,8 @@ from zhiji.types import (
 )
 
 WITHHELD = "…"
+ALWAYS_SHARED = ("name", "timezone", "allergy")
+SHARED_PREFERENCE = "language"
 
 
 def covered(text: str, stretches: Iterable[str]) -> str:
@@ -186,6 +188,7 @@ class Statement(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     message_id: str | None = None
     session: str | None = None
     before: Before | None = None  # how the fact stood until this repeated it, for undoing
+    space: str = ""
     by_model: bool = False  # the chat model read it, and not the local reader
 
 
@@ -213,6 +216,11 @@ class StoredFact(Record, frozen=True, kw_only=True):
     ended_at: datetime | None = None  # when it stopped being true
     replaced_by: str | None = None
     trace: Trace | None = None
+    shared_from: str | None = None  # the space that it came from, if they have chosen to share it
+
+    @property
+    def is_shared(self) -> bool:
+        return self.shared_from is not None or (self.person_id is None and self.attribute in ALWAYS_SHARED)
 
     def words(self) -> Iterable[str]:
         return (self.value, *(said.quote for said in self.statements))
@@ -286,6 +294,9 @@ class ReplyPreferences(Record, frozen=True, kw_only=True):
 
     by_name: dict[str, Preference] = msgspec.field(default_factory=dict)
 
+    def inherited(self) -> Self:
+        return type(self)(by_name={name: held for name, held in self.by_name.items() if name == SHARED_PREFERENCE})
+
 
 class StoredPerson(Record, frozen=True, kw_only=True):
     KIND: ClassVar[str] = "people"
@@ -326,6 +337,24 @@ class Reminder(Record, frozen=True, kw_only=True):
         return self.state in (PlanState.UPCOMING, PlanState.MOVED)
 
 
+# Spaces and groups
+
+
+class Persona(Record, frozen=True, kw_only=True):
+    KIND: ClassVar[str] = "persona"
+
+    text: str | None = None
+
+
+class Floor(Record, frozen=True, kw_only=True):
+    """A fingerprint of whoever spoke last in a space. It is empty for the person themselves."""
+
+    KIND: ClassVar[str] = "floor"
+    IS_PERSONAL: ClassVar[bool] = False
+
+    speaker: str = ""
+
+
 # Privacy
 
 
@@ -364,8 +393,9 @@ class Controls(Record, frozen=True, kw_only=True):
     tool_used_at: datetime | None = None
     polled_at: datetime | None = None  # roughly when a host last asked for their check-ins
 
-    def is_learning(self, settings: Settings) -> bool:
-        return not self.paused and (not settings.require_consent if self.consent is None else self.consent)
+    def inherited(self) -> Self:
+        """One assistant that writes first is enough, until they ask for another."""
+        return type(self)(paused=self.paused, consent=self.consent, checkins=False)
 
     def wants_checkins(self, settings: Settings) -> bool:
         return settings.checkins if self.checkins is None else self.checkins
@@ -656,6 +686,7 @@ class ApiKey(Record, frozen=True, kw_only=True):
     kind: KeyKind
     created_at: datetime
     user: str | None = None  # None for an application key
+    space: str = ""  # the only one that it works in; with none, each request chooses
     label: str = ""
     first_forwarded: str | None = None  # a fingerprint of the first id that a client forwarded with a personal key
 

@@ -104,9 +104,9 @@ class Store:
                 with access.reading() as connection:
                     loaded = self._checkout(connection, user_id)
                 shard = loaded.shard
-                key, due = shard.key, shard.due
+                key, due = shard.key, shard.earliest_due
                 yield shard
-                if shard.unsaved or shard.due != due or (shard.was_reset and loaded.wrapped_key):
+                if shard.unsaved or shard.earliest_due != due or (shard.was_reset and loaded.wrapped_key):
                     with access.writing() as connection:
                         self._save(connection, user_id, loaded, key)
                     self._has_failed_to_write = False
@@ -147,7 +147,8 @@ class Store:
             slots = set(map(bytes, connection.scalars(query)))
 
         def was_deleted(shard: Shard, record: Record) -> bool:
-            return record.id not in shard.table(type(record)) and slot_of(shard.key, record.KIND, record.id) in slots
+            slot = slot_of(shard.key, shard.stored_kind(record), record.id)
+            return record.id not in shard.table(type(record)) and slot in slots
 
         return was_deleted
 
@@ -181,13 +182,13 @@ class Store:
                 _CHANGES, {"shard_id": shard_id(key), "since": loaded.version}
             ).all():
                 loaded.shard.load(*opened_row(key, slot, sealed))
-        loaded.version, loaded.shard.due = version, due
+        loaded.version, loaded.shard.earliest_due = version, due
         return loaded
 
     def _save(self, connection: sa.Connection, user_id: str, loaded: _Loaded, old_key: Key) -> None:
         shard, person = loaded.shard, self.key.fingerprint(user_id)
         if loaded.wrapped_key:
-            step = {"person_id": person, "seen": loaded.version, "next_due": shard.due}
+            step = {"person_id": person, "seen": loaded.version, "next_due": shard.earliest_due}
             if connection.execute(_ADVANCE, step).first() is None:
                 raise StoreError(f"The store at {self.database.name} was replaced during a write. Try again.")
             loaded.version += 1
@@ -197,7 +198,7 @@ class Store:
                 loaded.wrapped_key = b""
         if shard.was_reset or (shard.must_scrub and self.database.is_sqlite):
             owe_scrub(connection)
-        if not loaded.wrapped_key and (shard.unsaved or shard.due is not None):
+        if not loaded.wrapped_key and (shard.unsaved or shard.earliest_due is not None):
             self._add(connection, user_id, person, loaded)
         rows = [sealed_row(shard.key, *place, packed) for place, packed in shard.unsaved.items()]
         put_rows(connection, rows, loaded.version)
@@ -215,7 +216,7 @@ class Store:
             "wrapped_key": loaded.wrapped_key,
             "sealed_name": self.key.seal(user_id.encode(), person),
             "version": loaded.version,
-            "due": loaded.shard.due,
+            "due": loaded.shard.earliest_due,
         }
         connection.execute(people.insert(), row)
 
@@ -263,6 +264,7 @@ class Store:
         # A shard that was changed outside a write no longer matches the database.
         if loaded.shard.unsaved or not loaded.wrapped_key:
             return
+        loaded.shard.drop_empty_rooms()
         loaded.counted_bytes = loaded.shard.nbytes
         with self._guard:
             self._cache[user_id] = loaded

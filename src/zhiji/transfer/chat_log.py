@@ -50,7 +50,7 @@ def observe(
             done += len(batch)
             if progress:
                 progress(done, len(checked))
-    indexer.catch_up(account.user_id)
+    indexer.catch_up(account)
     return Observed(log.added, given.count - log.added, len(log.learnt))
 
 

@@ -12,14 +12,16 @@ from zhiji.resources import Resources
 from zhiji.storage.cipher import Key
 from zhiji.storage.items import unpacked
 from zhiji.storage.records import Controls, Pace, Reminder, ReplyPreferences, StoredFact, StoredItem, StoredMessage
-from zhiji.storage.shard import Record, Salt, Shard
+from zhiji.storage.rooms import space_named, speaker_named
+from zhiji.storage.shard import DEFAULT_ROOM, Record, Room, Salt, Shard
 from zhiji.text.dates import REPEAT, next_birthday
 from zhiji.text.inputs import YEARS
 from zhiji.text.zones import parse_zone
 
 EXPORT_FORMAT = 1
 
-_HEADER = ("zhiji_export", "user")
+_ROOMS = "rooms"
+_HEADER = ("zhiji_export", "user", _ROOMS, *Room._fields)
 _LARGEST_NUMBER = 2**53
 _LONGEST_TEXT = 2_000_000
 
@@ -31,11 +33,35 @@ def as_data(record: Record) -> dict[str, Any]:
     return dict(msgspec.json.decode(msgspec.json.encode(record)))
 
 
-def export_records(shard: Shard) -> dict[str, list[dict[str, Any]]]:
-    tables = {name: list(shard.table(kind)) for name, kind in sorted(Record.KINDS.items()) if kind.IS_PERSONAL}
+def export_records(shard: Shard) -> dict[str, Any]:
+    """The default space, and under `rooms` the others and each speaker of a group. For a speaker, only their own."""
+    if shard.room.speaker:
+        return _tables(shard)
+    others = [{**other.room._asdict(), **_tables(other)} for other in shard.rooms()[1:]]
+    return _tables(shard.root) | ({_ROOMS: others} if others else {})
+
+
+def _tables(shard: Shard) -> dict[str, Any]:
+    kinds = sorted((name, kind) for name, kind in Record.KINDS.items() if kind.IS_PERSONAL)
+    tables = {name: list(filter(shard.holds, shard.table(kind))) for name, kind in kinds}
     if any(tables.values()):
         tables[Salt.KIND] = [Salt(value=shard.salt)]
     return {name: [as_data(record) for record in records] for name, records in tables.items() if records}
+
+
+def exported_rooms(export: Mapping[str, Any], given: Room) -> dict[Room, Mapping[str, Any]]:
+    """Each as an export of its own. One that has no rooms goes into the room that is `given`."""
+    listed = export.get(_ROOMS)
+    if listed is None:
+        return {given: export}
+    if given.speaker or not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):
+        raise InvalidInputError(f"Its {_ROOMS!r} must be a list of spaces, and cannot be restored to one speaker.")
+    rooms = {
+        Room(space_named(one.get("space")), speaker_named(one["speaker"]) if one.get("speaker") else ""): one
+        | {"zhiji_export": export.get("zhiji_export")}
+        for one in listed
+    }
+    return {DEFAULT_ROOM: export} | {room: one for room, one in rooms.items() if room != DEFAULT_ROOM}
 
 
 def read_export(resources: Resources, export: Mapping[str, Any]) -> tuple[Shard, list[str]]:
@@ -117,5 +143,5 @@ def _is_sound(resources: Resources, record: Record) -> bool:
         case StoredItem():
             return isinstance(unpacked(record.value), dict)
         case Controls() if record.question:
-            return all(kind in Record.KINDS for kind, _ in record.question.records)
+            return all(kind.rpartition("/")[2] in Record.KINDS for kind, _ in record.question.records)
     return True

@@ -47,7 +47,10 @@ def merge_export(
     person_ids = {person.id: _merge_person(resources, shard, person) for person in saved.table(StoredPerson)}
     for fact in sorted(saved.table(StoredFact), key=lambda fact: fact.said.at):
         if fact.id not in shard.table(StoredFact) and (fact.person_id is None or fact.person_id in person_ids):
-            statements = [replace(s, message_id=message_ids.get(s.message_id or "")) for s in fact.statements]
+            statements = [
+                replace(said, message_id=message_ids.get(said.message_id or "")) if said.space == shard.room.space else said
+                for said in fact.statements
+            ]
             fact = replace(fact, person_id=person_ids.get(fact.person_id or ""), statements=tuple(statements))
             _merge_fact(resources, shard, fact)
     for name, said in saved.state(ReplyPreferences).by_name.items():

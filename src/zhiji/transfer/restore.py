@@ -1,7 +1,7 @@
 """Brings back a person's export: whole for someone new, merged for someone already known."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,6 @@ from zhiji.storage.records import (
     Pace,
     Raised,
     Reminder,
-    RunningImport,
     Sent,
     Stance,
     StoredFact,
@@ -36,7 +35,7 @@ from zhiji.storage.records import (
 )
 from zhiji.storage.shard import Record, Salt, Shard
 from zhiji.storage.store import WasDeleted
-from zhiji.transfer.export import read_export
+from zhiji.transfer.export import exported_rooms, read_export
 from zhiji.transfer.merger import merge_export
 
 
@@ -50,6 +49,19 @@ class Restored:
 
 
 def restore(account: Account, indexer: Indexer, export: Mapping[str, Any], progress: Progress | None) -> Restored:
+    """Learning is checked once, as a pause that is in the export must not keep its other spaces out."""
+    rooms = exported_rooms(export, account.room).items()
+    done = [
+        _restore_room(replace(account, room=room), indexer, one, progress, is_first=not place)
+        for place, (room, one) in enumerate(rooms)
+    ]
+    refused = [reason for one in done for reason in one.refused]
+    return Restored(sum(one.added for one in done), sum(one.known for one in done), refused)
+
+
+def _restore_room(
+    account: Account, indexer: Indexer, export: Mapping[str, Any], progress: Progress | None, *, is_first: bool
+) -> Restored:
     """The records arrive in one transaction. Messages then become searchable in batches, which can be resumed."""
     saved, refused = read_export(account.resources, export)
     for local in (*saved.table(Unread), *saved.table(IndexedWith)):
@@ -57,7 +69,7 @@ def restore(account: Account, indexer: Indexer, export: Mapping[str, Any], progr
     _trace_facts(indexer, saved)
     total = _size(saved)
     was_deleted = account.store.deletions(account.user_id)
-    with account.learning() as shard:
+    with account.learning() if is_first else account.write() as shard:
         indexer.adopt(shard)
         before = _size(shard)
         _bring_in(account.resources, shard, saved, was_deleted)
@@ -67,12 +79,16 @@ def restore(account: Account, indexer: Indexer, export: Mapping[str, Any], progr
         if len(shard.table(Reminder)) or (shard.due is None and is_wanted(shard, account.settings)):
             shard.due = 0  # The scheduler works out the real time when it next looks.
         added = max(0, _size(shard) - before)
-    indexer.catch_up(account.user_id, progress)
+    indexer.catch_up(account, progress)
     return Restored(added, max(0, total - added), refused)
 
 
 def _bring_in(resources: Resources, shard: Shard, saved: Shard, was_deleted: WasDeleted) -> None:
-    is_new = all(isinstance(record, Controls | IndexedWith | RunningImport) for record in shard.records())
+    is_new = all(
+        isinstance(record, Controls | IndexedWith) or not record.IS_PERSONAL
+        for record in filter(shard.holds, shard.records())
+    )
+    is_new &= shard is shard.root or not any(record.is_shared for record in saved.records())
     if is_new and not any(was_deleted(shard, record) for record in saved.records()):
         _adopt(shard, saved)
         return

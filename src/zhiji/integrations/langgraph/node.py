@@ -21,7 +21,7 @@ class Step:
         user_id = user_id or settings.get("user_id")
         if not user_id:
             raise InvalidInputError('Say who is speaking: pass user_id=, or config={"configurable": {"user_id": ...}}.')
-        self._user = z.user(str(user_id))
+        self._user = z.user(str(user_id), space=settings.get("space"))
         self._brief: Brief | None = None
         self.messages = list(messages)
         said = [row for row, message in enumerate(messages) if isinstance(message, HumanMessage)]
@@ -29,7 +29,12 @@ class Step:
             last, thread = messages[said[-1]], settings.get("thread_id")
             own = [messages[row] for row in said]
             follows = _key(thread, own[:-1]) if own[:-1] else None
-            request = Request(_key(thread, own), opens_chat=last.id is None and len(messages) == 1, follows=follows)
+            request = Request(
+                _key(thread, own),
+                opens_chat=last.id is None and len(messages) == 1,
+                follows=follows,
+                resent=frozenset(str(one.text).strip() for one in messages),
+            )
             self._brief = self._user.turn(str(last.text), session=thread and str(thread), request=request)
             (briefed,) = with_brief([{"role": "user", "content": last.content}], self._brief.text)
             self.messages[said[-1]] = last.model_copy(update={"content": briefed["content"]})

@@ -13,6 +13,7 @@ from zhiji.server.rest import (
     people,
     plans,
     ratings,
+    spaces,
     transcript,
     uploads,
 )
@@ -33,6 +34,7 @@ ROUTERS = [
         labels,
         uploads,
         ratings,
+        spaces,
         installation,
     )
 ]

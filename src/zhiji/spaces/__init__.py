@@ -1,0 +1,1 @@
+"""Spaces within a person, and speakers within a group."""
