@@ -17,7 +17,7 @@ def everyone(user):
 def test_someone_is_known_from_a_bare_name_and_goes_with_that_message(mei):
     talk(mei, "had lunch with Marcus today and he was in a great mood")
     assert everyone(mei) == [("Marcus", "")]
-    talk(mei, "forget that", at=later(minutes=1))
+    talk(mei, "forget what I just said", at=later(minutes=1))
     assert everyone(mei) == []
 
 

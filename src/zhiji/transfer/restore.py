@@ -95,7 +95,7 @@ def _bring_in(resources: Resources, shard: Shard, saved: Shard, was_deleted: Was
     # A question asked or a check-in queued back then is not one now.
     for stale in (*saved.table(Awaited), *(sent for sent in saved.table(Sent) if not sent.delivered)):
         saved.delete(stale)
-    if shard.state(Controls).checkins is None:
+    if shard.state(Controls).checkins is None and saved.state(Controls).checkins is not None:
         set_controls(shard, checkins=saved.state(Controls).checkins)
     _merge_pace(shard, saved)
     merge_export(resources, shard, saved, was_deleted, partial(_rekeyed, resources, shard, saved))
