@@ -16,7 +16,7 @@ from serving import known, transcript
 from serving import server as server
 from zhiji import Message
 
-ROUTES = ["facts", "people", "interests", "mood", "preferences", "controls", "chat"]
+ROUTES = ["facts", "people", "plans", "interests", "mood", "preferences", "controls", "chat"]
 MACHINE_WORDS = re.compile(r"\b[a-z]+_[a-z]+\b|\d{4}-\d\d-\d\d|undefined|\bnull\b|NaN|\[object")
 
 
@@ -104,6 +104,15 @@ def test_a_child_has_a_birthday_and_a_growth_chart(visit, server, owner):
     page.get_by_role("button", name="Ivy").click()
     expect(page.locator(".chart title")).to_contain_text(["1 May 2024 一米零五", "112 cm"])
 
+    dialog(page).get_by_role("button", name="112 cm").click()
+    dialog(page).get_by_label("Height").fill("121 cm")
+    submit(page, "Save")
+    page.get_by_role("button", name="Ivy").click()
+    dialog(page).get_by_role("button", name="一米零五").click()
+    submit(page, "Remove this measurement")
+    assert [one.value for one in owner.people.all()[0].growth] == ["121 cm"]
+
+    page.get_by_role("button", name="Ivy").click()
     press(page, "Delete")
     submit(page, "Delete")
     assert not owner.people.all()
@@ -143,6 +152,8 @@ def test_preferences_interests_and_mood(visit, server, owner):
     assert [(one.topic, one.banned) for one in owner.interests.all()] == [("kites", True)]
     press(page, "Allow again: Kites")
     expect(page.get_by_text("Never brought up")).to_have_count(0)
+    press(page, "Remove: Kites")
+    expect(page.locator(".interest")).to_have_count(0)
 
     follow(page, "Mood")
     sad, happy = (dot.bounding_box() for dot in page.locator(".chart circle").all())
@@ -247,6 +258,7 @@ def test_every_view_fits_has_named_controls_and_no_machine_words(visit, server, 
     ]
     owner.observe([Message("user", line, days_ago(0)) for line in lines])
     owner.profile.set("note", "long" * 60)
+    owner.plans.add("Water the plants", "every weekday at 8", kind="reminder")
     page = visit(server, locale=locale, viewport=viewport)
     for route in ROUTES:
         page.goto(f"{server.url}/#/{route}")

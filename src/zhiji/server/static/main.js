@@ -17,6 +17,7 @@ import { factsView } from "./views/facts.js";
 import { interestsView } from "./views/interests.js";
 import { moodView } from "./views/mood.js";
 import { peopleView } from "./views/people.js";
+import { plansView } from "./views/plans.js";
 import { preferencesView } from "./views/preferences.js";
 import { signInView, tryKey } from "./views/sign-in.js";
 import { welcomeView } from "./views/welcome.js";
@@ -25,6 +26,7 @@ const VIEWS = new Map([
   ["chat", chatView],
   ["facts", factsView],
   ["people", peopleView],
+  ["plans", plansView],
   ["interests", interestsView],
   ["mood", moodView],
   ["preferences", preferencesView],

@@ -86,7 +86,10 @@ class Conversation {
     const unstored = this.lines.filter((line) => line.to && line.text && !line.isWriting);
     await Promise.all(unstored.map((line) => this.#storeUnfinished(line)));
     const known = new Set(this.lines.map((line) => line.id));
-    const stored = await api.all("/messages", { session: this.session });
+    const lists = [api.all("/messages", { session: this.session }), api.all("/plans", { kind: "reminder" })];
+    const [stored, reminders] = await Promise.all(lists);
+    const askedAt = Map.groupBy(reminders, (reminder) => Date.parse(reminder.said_at));
+    for (const message of stored.filter(isOwn)) message.reminders = askedAt.get(Date.parse(message.at)) ?? [];
     const isLoaded = this.lines.every((line) => line.role);
     if (sync !== this.#latestSync && isLoaded) return;
     const ids = new Set(stored.map((message) => message.id));
@@ -133,7 +136,7 @@ class Conversation {
   dropHeld(spared = []) {
     this.lines = this.lines.filter((line) => line.id || line.isWriting || line.isUnsent || spared.includes(line));
     for (const line of this.lines.filter((one) => !spared.includes(one))) {
-      Object.assign(line, { notes: [], learnt: [], brief: null });
+      Object.assign(line, { notes: [], learnt: [], reminders: [], brief: null });
     }
     this.changed();
   }

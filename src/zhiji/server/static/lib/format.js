@@ -67,10 +67,18 @@ export const attributeName = (name) => labelled(state.labels.attributes, name);
 export const relationshipName = (name) => labelled(state.labels.relationships, name);
 export const personName = (person) => person.name ?? relationshipName(person.relationship);
 
-export function factLabel({ subject, attribute, person_id }) {
-  const who = Object.hasOwn(state.labels.relationships, subject) ? relationshipName(subject) : subject;
-  return joined(person_id && who, attributeName(attribute));
-}
+export const subjectName = (subject) =>
+  Object.hasOwn(state.labels.relationships, subject) ? relationshipName(subject) : subject;
+
+/** Pairs of value and label, starting with `own`, which need not be a listed one. */
+export const relationshipOptions = (own) =>
+  [...new Set([own ?? "", "", ...Object.keys(state.labels.relationships)])].map((name) => [
+    name,
+    relationshipName(name),
+  ]);
+
+export const factLabel = ({ subject, attribute, person_id }) =>
+  joined(person_id && subjectName(subject), attributeName(attribute));
 
 export function factValue({ attribute, value }) {
   if (attribute === "birthday") return birthday(value);

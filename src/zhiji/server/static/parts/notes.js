@@ -3,9 +3,10 @@
 import { api, path } from "../lib/api.js";
 import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
-import { amount, factLine, preferenceValue } from "../lib/format.js";
+import { amount, factLine, joined, preferenceValue } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { hasErased } from "../lib/notes.js";
+import { isToCome, planState, planTime } from "../lib/plans.js";
 import { refreshMe, state } from "../lib/state.js";
 import { eraseEverything } from "./erase.js";
 import { chooseWhatToForget } from "./forget.js";
@@ -48,6 +49,12 @@ function preferenceNote(conversation, note) {
   const words = `${t.preferences.names[note.preference]}${t.colon}${preferenceValue(note.preference, note.value)}`;
   const undo = () => api.put(path`/memory/preferences/${note.preference}`, { value: note.before });
   return undoable(conversation, note, t.nav.preferences, words, undo);
+}
+
+function reminderNote(conversation, reminder) {
+  const words = joined(reminder.text, planTime(reminder), !isToCome(reminder) && planState(reminder));
+  const undo = isToCome(reminder) && (() => api.delete(path`/plans/${reminder.id}`));
+  return undoable(conversation, reminder, t.plans.kinds.reminder, words, undo);
 }
 
 function controlWords({ name, done, found }) {
@@ -105,10 +112,11 @@ function controlNote(conversation, line, note) {
 }
 
 export function noteList(conversation, line) {
-  const { learnt = [], notes = [] } = line;
+  const { learnt = [], reminders = [], notes = [] } = line;
   return h(
     "ul.learnt",
     learnt.filter((fact) => fact.times_said === 1).map((fact) => factNote(conversation, fact)), // A repeat is no news.
+    reminders.map((reminder) => reminderNote(conversation, reminder)),
     notes.map((note) => (note.control ? controlNote(conversation, line, note) : preferenceNote(conversation, note))),
   );
 }

@@ -7,18 +7,21 @@ import {
   attributeName,
   birthday,
   date,
+  joined,
   localDate,
   number,
   personName,
   relationshipName,
+  relationshipOptions,
   relativeDay,
 } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { measure } from "../lib/measures.js";
-import { state } from "../lib/state.js";
+import { redraw } from "../lib/state.js";
 import { lineChart } from "./chart.js";
-import { ask, confirmErasure, openDialog } from "./dialog.js";
+import { ask, closeDialogs, confirmErasure, openDialog } from "./dialog.js";
 import { field, input, select } from "./forms.js";
+import { mergePerson, splitPerson } from "./identity.js";
 import { actions, button, details, section } from "./widgets.js";
 
 const UNITS = { height: "cm", weight: "kg" };
@@ -30,10 +33,19 @@ const lines = (texts) => texts.length > 0 && texts.map((text) => h("p", text));
 const changed = (values, before = {}) =>
   Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== (before[name] ?? "")));
 
+function correctMeasurement(attribute, { id, at, text }) {
+  const route = path`/measurements/${id}`;
+  const content = [
+    field(attributeName(attribute), input("value", { required: true, autofocus: true, value: text })),
+    actions(button(t.people.removeMeasurement, () => api.delete(route).then(closeDialogs).then(redraw), "danger")),
+  ];
+  ask({ heading: date(at), content, advice: t.people.measureAdvice, onSubmit: (values) => api.patch(route, values) });
+}
+
 function growthChart(person, attribute) {
   const measurements = person.growth.filter((one) => one.attribute === attribute);
   const points = measurements
-    .map(({ at, value }) => ({ at: Date.parse(at), value: measure(attribute, value), text: value }))
+    .map(({ id, at, value }) => ({ id, at: Date.parse(at), value: measure(attribute, value), text: value }))
     .sort((a, b) => a.at - b.at);
   if (!points.length) return null;
   const drawn = points.filter((point) => point.value);
@@ -46,7 +58,16 @@ function growthChart(person, attribute) {
     drawn.length > 1 && lineChart(attributeName(attribute), drawn, ticks),
     h(
       "ul.tags",
-      points.map(({ at, text }) => h("li", `${date(at)}${t.colon}${text}`)),
+      points.map((point) =>
+        h(
+          "li",
+          h(
+            "button",
+            { onclick: () => correctMeasurement(attribute, point) },
+            `${date(point.at)}${t.colon}${point.text}`,
+          ),
+        ),
+      ),
     ),
   );
 }
@@ -67,15 +88,13 @@ function addMeasurement(person) {
 }
 
 export function editPerson(person) {
-  const relationships = new Set([person?.relationship ?? "", "", ...Object.keys(state.labels.relationships)]);
-  const options = [...relationships].map((name) => [name, relationshipName(name)]);
   const shown = { ...person, birthday: person?.birthday && birthday(person.birthday) };
   const text = (name, attributes) => field(attributeName(name), input(name, { value: shown[name], ...attributes }));
   const content = [
     h(
       "div.columns",
       text("name", { autofocus: true }),
-      field(attributeName("relationship"), select("relationship", options)),
+      field(attributeName("relationship"), select("relationship", relationshipOptions(person?.relationship))),
     ),
     text("birthday", { placeholder: t.people.examples.birthday }),
     h("div.columns", text("phone", { type: "tel" }), text("email", { type: "email" })),
@@ -86,7 +105,8 @@ export function editPerson(person) {
   ask({ heading: person ? t.edit : t.people.add, content, advice: t.people.advice, onSubmit });
 }
 
-export function openPerson(person) {
+export function openPerson(person, everyone) {
+  const others = everyone.filter((other) => other !== person);
   const erase = () =>
     confirmErasure(t.people.delete(personName(person)), t.people.deleteText, () =>
       api.delete(routeOf(person)).then(() => afterErasure()),
@@ -95,6 +115,7 @@ export function openPerson(person) {
     personName(person),
     details(
       [attributeName("relationship"), person.relationship && relationshipName(person.relationship)],
+      [t.people.otherNames, joined(...person.other_names)],
       [attributeName("birthday"), person.birthday && birthday(person.birthday)],
       [attributeName("phone"), person.phone],
       [attributeName("email"), person.email],
@@ -106,6 +127,8 @@ export function openPerson(person) {
     actions(
       button(t.edit, () => editPerson(person)),
       button(t.people.measure, () => addMeasurement(person)),
+      others.length > 0 && button(t.people.merge, () => mergePerson(person, others)),
+      button(t.people.split, () => splitPerson(person)),
       button(t.delete, erase, "danger"),
     ),
   );

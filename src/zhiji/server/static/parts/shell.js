@@ -6,7 +6,7 @@ import { redraw, state } from "../lib/state.js";
 import { icon } from "./icons.js";
 import { hint, logo, title } from "./widgets.js";
 
-const ABOUT = ["facts", "people", "interests", "mood", "preferences"];
+const ABOUT = ["facts", "people", "plans", "interests", "mood", "preferences"];
 
 const link = (route, isCurrent, ...content) =>
   h("a", { href: `#/${route}`, "aria-current": isCurrent ? "page" : null }, content);

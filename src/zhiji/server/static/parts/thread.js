@@ -30,8 +30,9 @@ export function thread(conversation, greeting, found) {
       canEdit: isLatest && !conversation.isWriting,
       canRedo: index === lines.length - 1 && conversation.canAnswerAgain,
     };
-    const { id, text, rendered, notes, learnt, ending, isWriting, isUnkept, brief } = line;
-    const look = JSON.stringify([offers, id, text, rendered?.html, notes, learnt, ending, isWriting, isUnkept, !brief]);
+    const { id, text, rendered, notes, learnt, reminders, ending, isWriting, isUnkept, brief } = line;
+    const beside = [notes, learnt, reminders, ending, isUnkept, !brief];
+    const look = JSON.stringify([offers, id, text, rendered?.html, isWriting, beside]);
     if (drawn.get(line)?.look !== look) {
       const article = message(conversation, line, offers);
       article.tabIndex = -1;

@@ -23,7 +23,7 @@ export async function receive(checkIn, wasAsked = false) {
   else {
     state.unread = session;
     announce("me");
-    toast(h("a", { href: addressOf(session) }, t.chat.unread));
+    toast(h("a", { href: addressOf(session) }, checkIn.topic === "reminder" ? checkIn.text : t.chat.unread));
   }
   announce("conversations");
 }

@@ -1,6 +1,7 @@
 import { api } from "../lib/api.js";
 import { afterErasure } from "../lib/conversation.js";
 import { h, live, watching } from "../lib/dom.js";
+import { download } from "../lib/download.js";
 import { t } from "../lib/i18n.js";
 import { signOut } from "../lib/key.js";
 import { redraw, refreshMe, state } from "../lib/state.js";
@@ -15,19 +16,11 @@ import { modelForm } from "../parts/model.js";
 import { toast } from "../parts/toast.js";
 import { button, card, hint, setting, title } from "../parts/widgets.js";
 
-const DOWNLOAD_MS = 60_000;
-
 /** It follows a change made elsewhere, and leaves the rest of the view as it was typed. */
 function learningSwitch() {
   const setLearning = (isOn) => api.post(isOn ? "/resume" : "/pause").then(refreshMe);
   const element = toggle("learning", t.controls.learn, t.controls.learnText, state.me.standing.learning, setLearning);
   return watching(element, "me", () => (element.querySelector("input").checked = state.me.standing.learning));
-}
-
-async function download() {
-  const href = URL.createObjectURL(await api.blob("/export"));
-  h("a", { href, download: "zhiji-export.json" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
 
 async function reread() {
@@ -71,7 +64,11 @@ export async function controlsView() {
       t.data.heading,
       importSetting(),
       live(h("div.optional"), "me", rereadSetting),
-      setting(t.data.export, t.data.exportText, button(t.data.download, download)),
+      setting(
+        t.data.export,
+        t.data.exportText,
+        button(t.data.download, () => download("/export", "zhiji-export.json")),
+      ),
       setting(t.data.clear, t.data.clearText, button(t.data.clearButton, clearHistory, "danger", { id: "clear" })),
       setting(t.data.erase, t.data.eraseText, button(t.data.eraseButton, eraseEverything, "danger")),
     ),

@@ -26,6 +26,7 @@ function interestRow({ topic, category, score }) {
     actions(
       topicButton(t.interests.rest, "/interests/rest", topic),
       topicButton(t.interests.avoid, "/interests/ban", topic),
+      topicButton(t.interests.remove, "/interests/remove", topic),
     ),
   );
 }

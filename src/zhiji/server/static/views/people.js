@@ -16,14 +16,14 @@ function birthdayRow({ on, person }) {
   );
 }
 
-function personTile(person) {
+function personTile(person, everyone) {
   const name = personName(person);
   const relationship = person.name && person.relationship && relationshipName(person.relationship);
   return h(
     "li",
     h(
       "button.card.person",
-      { id: `person-${person.id}`, onclick: () => openPerson(person) },
+      { id: `person-${person.id}`, onclick: () => openPerson(person, everyone) },
       h("span.avatar", { "aria-hidden": true }, [...name][0]),
       h("span", h("strong", name), h("small", joined(relationship, person.birthday && birthday(person.birthday)))),
     ),
@@ -37,7 +37,10 @@ export async function peopleView() {
     "div.stack",
     birthdays.length > 0 && card(t.people.birthdays, longList("ul.rows", birthdays, birthdayRow, 5)),
     people.length
-      ? [h("div.toolbar", h("h2", t.people.heading), add), longList("ul.people", people, personTile)]
+      ? [
+          h("div.toolbar", h("h2", t.people.heading), add),
+          longList("ul.people", people, (person) => personTile(person, people)),
+        ]
       : emptyState("heart", t.people.empty, t.people.emptyText, add),
   );
 }
