@@ -67,3 +67,45 @@ def texts(user):
 
 def values(user, attribute):
     return [fact.value for fact in user.facts() if fact.attribute == attribute]
+
+
+def deepseek(name, *texts):
+    """As in real exports, a reply is dated a moment before its question."""
+    mapping = {"root": {"id": "root", "parent": None, "children": ["1"], "message": None}}
+    for number, text in enumerate(texts, 1):
+        said = [{"type": "REQUEST", "content": text}]
+        answered = [{"type": "THINK", "content": "hmm"}, {"type": "RESPONSE", "content": f"{text}[citation:2]"}]
+        at = f"2025-03-01T09:0{(number - 1) // 2}:00.50{number % 2}000+08:00"
+        message = {"files": [], "inserted_at": at, "fragments": said if number % 2 else answered}
+        mapping[str(number)] = {"id": str(number), "parent": str(number - 1 or "root"), "message": message}
+    return {"id": name, "inserted_at": "2025-03-01T09:00:00+08:00", "mapping": mapping}
+
+
+def gemini(*texts, label="Prompted ", header="Gemini Apps"):
+    """Newest first."""
+    return [
+        {
+            "header": header,
+            "title": label + texts[number],
+            "time": f"2025-03-01T09:0{number}:00.123Z",
+            "products": [header],
+            "safeHtmlItem": [{"html": f"<p>{texts[number + 1]}</p>\n"}],
+        }
+        for number in reversed(range(0, len(texts), 2))
+    ]
+
+
+def open_webui(name, *texts, user="u1"):
+    thinking = '<details type="reasoning" done="true">\n<summary>Thought</summary>\n> hmm\n</details>\n'
+    messages = {
+        f"m{number}": {
+            "id": f"m{number}",
+            "parentId": f"m{number - 1}" if number else None,
+            "role": ("user", "assistant")[number % 2],
+            "content": thinking * (number % 2) + text,
+            "timestamp": int(MARCH.timestamp()) + number // 2,
+        }
+        for number, text in enumerate(texts)
+    }
+    history = {"messages": messages, "currentId": f"m{len(texts) - 1}"}
+    return {"id": name, "user_id": user, "chat": {"history": history, "messages": list(messages.values())[:1]}}

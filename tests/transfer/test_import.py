@@ -6,7 +6,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exports import MARCH, as_bytes, as_lines, chatgpt, claude, texts, upload, values, zipped
+from exports import (
+    MARCH,
+    as_bytes,
+    as_lines,
+    chatgpt,
+    claude,
+    deepseek,
+    gemini,
+    open_webui,
+    texts,
+    upload,
+    values,
+    zipped,
+)
 from serving import server  # noqa: F401
 from zhiji.cli import main
 from zhiji.errors import InvalidInputError, NotLearningError, TooLargeError
@@ -30,6 +43,19 @@ FORMATS = {
     ),
     "claude": as_bytes([claude("a", *LINES)]),
     "claude zip": zipped({"data/conversations.json": [claude("a", *LINES)], "data/users.json": [{}]}),
+    "deepseek": zipped({"conversations.json": [deepseek("a", *LINES)], "user.json": {}}),
+    "gemini": zipped(
+        {
+            "Takeout/My Activity/Gemini Apps/MyActivity.json": [
+                {"header": "Gemini Apps", "title": "Gave feedback: Good response", "time": "2025-03-02T09:00:00Z"},
+                *gemini(*LINES),
+            ],
+            "Takeout/My Activity/Gemini Apps/attached.json": [{"role": "user", "content": "no"}],
+        }
+    ),
+    "gemini in japanese": as_bytes(gemini(*LINES, label="送信したメッセージ: ", header="Gemini アプリ")),
+    "open webui": as_bytes([open_webui("a", *LINES)]),
+    "open webui's older shape": as_bytes([open_webui("a", *LINES)["chat"]]),
     "messages": as_bytes([{"role": "system", "content": "I am a pirate."}, *MESSAGES]),
     "request": as_bytes({"model": "m", "messages": MESSAGES}),
     "message lines": as_lines(MESSAGES),
@@ -78,6 +104,62 @@ def test_without_a_current_node_the_latest_branch_is_taken_and_a_cycle_ends(mei)
     chat["mapping"]["root"]["parent"] = "a-0"
     import_history(mei, upload([chat]))
     assert texts(mei) == ["Question", "Second try"]
+
+
+@pytest.mark.parametrize("edited", [0, 2])
+def test_claude_keeps_the_edit_and_not_what_it_replaced(mei, edited):
+    chat = claude("a", "Hi", "Hello", "I live in Rome.", "Nice.", "I live in Oslo.", "Good.")
+    parents = ["00000000-0000-4000-8000-000000000000", *(f"a-{number}" for number in range(5))]
+    parents[4] = parents[edited]
+    for message, parent in zip(chat["chat_messages"], parents, strict=True):
+        message["parent_message_uuid"] = parent
+    import_history(mei, upload([chat]))
+    assert texts(mei) == [*["Hi", "Hello"][:edited], "I live in Oslo.", "Good."]
+
+
+def test_deepseek_and_open_webui_keep_one_branch(z):
+    seek, web = deepseek("a", "Question", "First", "x", "Second"), open_webui("b", "Question", "Second", "x", "First")
+    seek["mapping"]["4"]["parent"] = "1"
+    del seek["mapping"]["3"]
+    web["chat"]["history"]["messages"]["m3"]["parentId"], web["chat"]["history"]["currentId"] = "m0", "m1"
+    for name, chat in {"DeepSeek": seek, "Open WebUI": web}.items():
+        assert import_history(z.user(name), upload([chat])).formats == (name,)
+        assert texts(z.user(name)) == ["Question", "Second"]
+
+
+def test_geminis_replies_become_text_in_their_own_conversations(mei):
+    activity = gemini("Note: a < b", "It&#39;s <b>so</b>.</p><ul><li>One</li><li>Two</li></ul><p>", "Next", "Yes")
+    activity[1]["details"] = [{"url": "https://gemini.google.com/app/9d0b8ac907c407f0"}]
+    activity[0]["titleUrl"] = "https://gemini.google.com/app/c/1a2b3c4d"
+    import_history(mei, upload(activity))
+    assert [one.text for one in mei.history.messages("9d0b8ac907c407f0")] == ["Note: a < b", "It's so.\nOne\nTwo"]
+
+
+def test_chatgpts_markers_go_and_the_names_in_them_stay(mei):
+    reply = (
+        'Try \ue200entity\ue202["city","Oslo",0]\ue201 \ue200cite\ue202turn0search1\ue202turn0news2\ue201. '
+        "\ue203It is 【cold】\ue204【4:0†source】, see \ue200url\ue202Yr\ue202https://example.com\ue201."
+    )
+    import_history(mei, upload([chatgpt("a", "What is 【1†a】?", reply)]))
+    assert texts(mei) == ["What is 【1†a】?", "Try Oslo. It is 【cold】, see Yr."]
+
+
+@pytest.mark.parametrize(
+    ("export", "cause"),
+    [
+        ([{"mapping": {"1": {"message": {"pieces": ["I live in Oslo."]}}}}], "is not an export of"),
+        ([{"chat_messages": [{"who": "me", "words": "I live in Oslo."}]}], "nothing in it could be imported"),
+        ([{"header": "Search", "title": "Searched for Gemini", "products": ["Search"]}], "is not an export of"),
+        (zipped({"Takeout/我的活动/Gemini Apps/我的活动记录.html": b"<html>"}), "choose JSON"),
+        ([open_webui("a", *LINES), open_webui("b", *LINES, user="u2")], "several people"),
+    ],
+    ids=range(5),
+)
+def test_an_export_that_cannot_be_used_fails_the_command(store, mei, tmp_path, capsys, export, cause):
+    (tmp_path / "export").write_bytes(as_bytes(export))
+    with pytest.raises(SystemExit, match="1"):
+        main(["import", str(tmp_path / "export"), "--store", store, "--user", "mei"])
+    assert cause in capsys.readouterr().err and texts(mei) == []
 
 
 def test_old_and_undated_statements_replace_nothing_newer(mei):
@@ -166,7 +248,7 @@ def nested(depth):
         (lambda: b"<!doctype html>", "neither JSON nor a ZIP"),
         (lambda: b"\x89PNG\r\n", "not UTF-8"),
         (lambda: b'[\n{"a": oops}]', "not valid JSON"),
-        (lambda: b'{"name": "left-pad"}', "is not a ChatGPT"),
+        (lambda: b'{"name": "left-pad"}', "is not an export of ChatGPT"),
         (lambda: zipped({"photo.jpg": b"x"}), "no conversations.json"),
         (lambda: nested(3), "3 deep"),
         (lambda: declaring(zipped({"conversations.json": []}), 3 * 2**30), "inflates"),

@@ -27,8 +27,8 @@ def import_(
 ) -> None:
     """Learn from old chats, or restore an export.
 
-    It takes ChatGPT, Claude, OpenAI-style, mem0, OpenClaw and Zhiji files. If it is interrupted, run it again:
-    nothing is added twice.
+    It takes ChatGPT, Claude, DeepSeek, Gemini, Open WebUI, OpenAI-style, mem0, OpenClaw and Zhiji files. If it is
+    interrupted, run it again: nothing is added twice.
     """
     from zhiji.integrations.importing import import_history
 

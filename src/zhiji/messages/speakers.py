@@ -1,20 +1,20 @@
 """Tells the user from others who speak on their side of a log."""
 
-from collections.abc import Set
-
 from zhiji.storage.fact_index import FactIndex
+from zhiji.storage.records import StoredFact
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.spelling import fold
 
 
-def other_speaker(shard: Shard, user_id: str, name: str | None, speakers: Set[str] = frozenset()) -> str | None:
-    """A named speaker is the user when the name is theirs, or when the log has no other."""
+def own_name_facts(shard: Shard) -> list[StoredFact]:
+    standing = (fact for name in ("name", "nickname") for fact in shard.view(FactIndex).standing(None, name))
+    return [fact for fact in standing if fact.is_believed]
+
+
+def other_speaker(shard: Shard, user_id: str, name: str | None) -> str | None:
+    """A named speaker is the user when the name is theirs, or when nobody else has spoken under a name."""
     if not name:
         return None
-    index = shard.view(FactIndex)
-    own = [user_id, index.value(None, "name"), index.value(None, "nickname")]
-    is_user = (
-        fold(name) in {fold(known) for known in own if known} or len(speakers | shard.view(Timeline).speakers) == 1
-    )
-    return None if is_user else name
+    own = {fold(known) for known in (user_id, *(fact.value for fact in own_name_facts(shard)))}
+    return None if fold(name) in own or shard.view(Timeline).speakers <= {fold(name)} else name

@@ -23,6 +23,8 @@ from zhiji.storage.timeline import CONVERSATION_GAP, Timeline
 from zhiji.text.inputs import checked_time
 from zhiji.text.spelling import fold
 from zhiji.transfer.given import Given
+from zhiji.transfer.resent import with_ids
+from zhiji.transfer.second_speaker import meet_speaker
 from zhiji.types import Message, Observed, Role
 
 _BATCH_MESSAGES = 64
@@ -42,7 +44,10 @@ def observe(
 ) -> Observed:
     """Each batch is a transaction of its own."""
     checked = list(_masked(account, masker, given.messages))
-    log = _Log(account, indexer, reader, {fold(one.name) for one in checked if one.name and one.role == Role.USER})
+    if given.unmarked:
+        with account.read() as shard:
+            checked = with_ids(shard, checked, given.unmarked)
+    log = _Log(account, indexer, reader)
     done, batches = 0, list(_batches(checked))
     with account.importing() if batches[1:] else nullcontext():
         for batch, encoded in zip(batches, _encoded_ahead(account, indexer, reader, batches), strict=True):
@@ -58,7 +63,9 @@ def _masked(account: Account, masker: Masker, messages: list[Message]) -> Iterat
     with account.read() as shard:
         previous: StoredMessage | Message | None = shard.view(Timeline).latest(messages[0].at) if messages else None
     for message in messages:
-        yield (previous := replace(message, text=masker.mask(account.user_id, message.role, message.text, previous)))
+        masked = replace(message, text=masker.mask(account.user_id, message.role, message.text, previous))
+        previous = masked if masked.text else previous
+        yield masked
 
 
 def _batches(messages: list[Message]) -> Iterator[list[Message]]:
@@ -119,12 +126,11 @@ def _encode(indexer: Indexer, reader: Reader, new: dict[Message, Context]) -> _E
 
 @dataclass
 class _Log:
-    """Stores the batches of one call, and ties each reply to the message above it in that call."""
+    """Stores the batches of one call, and ties each reply to the message above it."""
 
     account: Account
     indexer: Indexer
     reader: Reader
-    speakers: set[str]
     added: int = 0
     learnt: set[str] = field(default_factory=set)
     _asked: dict[str | None, Message] = field(default_factory=dict)  # by session: the person's latest, with its id
@@ -153,15 +159,15 @@ class _Log:
 
     def _add(self, shard: Shard, message: Message, passage: Passage, searchable: Passage) -> None:
         session = message.session or shard.view(Timeline).session_at(message.at)
-        other = other_speaker(shard, self.account.user_id, message.name, self.speakers)
-        reading, reply_to = None, None
+        other, reading, reply_to = None, None, None
         if message.role == Role.USER:
+            if message.name:
+                meet_speaker(self.account, shard, self.indexer, self.reader, message.name, session)
+            other = other_speaker(shard, self.account.user_id, message.name)
             context = context_of(self.account, shard, message.at, session)
             reading = self.reader.read_from_log(passage, context, other)
-        elif (asked := self._asked.get(message.session)) and (
-            asked.session or message.at - asked.at < CONVERSATION_GAP
-        ):
-            reply_to = asked.id
+        else:
+            reply_to = self._answered_by(shard, message, session)
         placed = replace(message, session=session)
         stored, facts = remember(self.account, shard, placed, searchable, reading, reply_to=reply_to, is_history=True)
         if reading and not other:
@@ -169,3 +175,8 @@ class _Log:
         close_past_events(shard, facts, checked_time(None).date())
         self.added += 1
         self.learnt.update(fact.id for fact in facts)
+
+    def _answered_by(self, shard: Shard, reply: Message, session: str) -> str | None:
+        earlier = (one.public for one in shard.view(Timeline).before(reply.at, session) if not one.is_assistant)
+        asked = self._asked.get(reply.session) or next(earlier, None)
+        return asked.id if asked and (reply.session or reply.at - asked.at < CONVERSATION_GAP) else None

@@ -26,8 +26,12 @@ ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDec
 # zipfile inflates the other methods with no bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _EXPECTED = re.compile(
-    r"(^|/)((conversations|user-profile|topic-exploration)([-_ ]?\(?\d+\)?)?|insights/\d{4}-\d\d-\d\d)\.json$", re.I
+    r"(^|/)((conversations|user-profile|topic-exploration)([-_ ]?\(?\d+\)?)?|insights/\d{4}-\d\d-\d\d"
+    r"|[^/]*Gemini[^/]*/(My ?Activity|我的活[动動][^/]*))\.json$",
+    re.I,
 )
+_TAKEOUT_PAGE = re.compile(r"(^|/)(My ?Activity|我的活[动動][^/]*|Takeout/.*Gemini.*)\.html$", re.I)
+_ASK_FOR_JSON = "This Takeout is in HTML. Export it again, and under Multiple formats choose JSON for My Activity."
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,15 @@ def json_files(source: Path | IO[bytes], name: str, stack: ExitStack, skips: Ski
         is_zip = stream.read(2) == b"PK"
         stream.seek(0)
         if not is_zip:
+            if _TAKEOUT_PAGE.search(name):
+                raise InvalidInputError(_ASK_FOR_JSON)
             return [file]
         finder.stored = file.size
         found = list(finder.inside(file, depth=1))
     found = [file for file in found if _EXPECTED.search(file.name)] or found
     if not found:
+        if finder.saw_takeout_page:
+            raise InvalidInputError(_ASK_FOR_JSON)
         causes = "".join(f" {skipped.reason}" for skipped in skips.all())
         raise InvalidInputError(f"There is no conversations.json or other JSON file in {name}.{causes}")
     return found
@@ -69,9 +77,11 @@ class _Finder:
     def __init__(self, stack: ExitStack, skips: Skips) -> None:
         self._stack, self._skips = stack, skips
         self.stored = 0
+        self.saw_takeout_page = False
         self._inflated = self._zips = 0
 
     def among(self, files: list[File], depth: int) -> Iterator[File]:
+        self.saw_takeout_page |= any(_TAKEOUT_PAGE.search(file.name) for file in files)
         for file in filter(_is_wanted, files):
             if not file.name.lower().endswith(".zip"):
                 yield file

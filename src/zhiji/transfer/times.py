@@ -1,6 +1,7 @@
 """Times as exports write them, and a time for messages that have none."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -34,6 +35,15 @@ def read_time(value: object) -> datetime | None:
         raise InvalidInputError(
             f"The time {value!r:.40} is unreadable or ambiguous. Write it as 2025-01-31T09:00:00+08:00."
         ) from None
+
+
+def first_time(values: Iterable[object]) -> datetime | None:
+    """The first that can be read."""
+    for value in values:
+        with suppress(InvalidInputError):
+            if at := read_time(value):
+                return at
+    return None
 
 
 def _from_number(number: float) -> datetime:
@@ -80,10 +90,11 @@ class Clock:
         return self._last
 
 
-def replies_after(messages: list[Message]) -> list[Message]:
+def replies_after(messages: list[Message], *, is_in_order: bool = False) -> list[Message]:
     """In a list that is in order but for a clock's slips, no reply is dated before the message above it."""
     pairs = [(one, following) for one, following in pairwise(messages) if one.session == following.session]
-    if len(pairs) < 2 or sum(following.at < one.at for one, following in pairs) * 2 > len(pairs):
+    slips = sum(following.at < one.at for one, following in pairs)
+    if not is_in_order and (len(pairs) < 2 or slips * 2 > len(pairs)):
         return messages
     mended = messages[:1]
     for message in messages[1:]:

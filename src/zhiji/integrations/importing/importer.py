@@ -13,7 +13,7 @@ from zhiji.integrations.openclaw import file_reader as openclaw
 from zhiji.integrations.openclaw.pieces import INSIGHTS
 from zhiji.recall.indexer import Progress
 from zhiji.text.inputs import clean_field
-from zhiji.transfer.chat_formats import Chats
+from zhiji.transfer.chat_formats import OPEN_WEBUI, Chats
 from zhiji.transfer.files import ZIP_FAULTS, File, json_files
 from zhiji.transfer.json_items import Unusable, read_document, read_items
 from zhiji.transfer.report import Imported, Skips
@@ -26,7 +26,10 @@ _WINDOW_MESSAGES = 100_000
 _WINDOW_CHARACTERS = 50_000_000
 _BATCH_MESSAGES = 2000
 _FOREIGN_AFTER = 1000
-_FORMATS = "a ChatGPT or Claude export, OpenAI-style messages, a mem0 dump, OpenClaw's profile or a Zhiji export"
+_FORMATS = (
+    "an export of ChatGPT, Claude, DeepSeek, Gemini, Open WebUI or Zhiji, OpenAI-style messages, a mem0 dump or "
+    "OpenClaw's profile"
+)
 
 
 def import_history(
@@ -51,10 +54,14 @@ def _import(user: User, source: str | os.PathLike[str] | IO[bytes], run: "_Run",
                 run.read(file)
     except OSError as error:
         raise InvalidInputError(f"Cannot read {error.filename or name}: {error.strerror or error}.") from None
+    causes = "".join(f" {skipped.first}: {skipped.reason}" for skipped in run.skips.all()[:3]) or " It holds no items."
     if not run.formats:
-        causes = "".join(f" {skipped.first}: {skipped.reason}" for skipped in run.skips.all()[:3])
-        raise InvalidInputError(f"{name} is not {_FORMATS}.{causes or ' It holds no items.'}")
+        raise InvalidInputError(f"{name} is not {_FORMATS}.{causes}")
     run.finish()
+    if not (run.added or run.known or run.formats.keys() & {"Zhiji", "OpenClaw"}):
+        raise InvalidInputError(
+            f"{name} looks like {' and '.join(run.formats)}'s, but nothing in it could be imported.{causes}"
+        )
     learnt = tuple(fact for fact in user.facts() if fact.id not in before)
     return Imported(tuple(run.formats), run.added, run.known, learnt, run.skips.all())
 
@@ -67,6 +74,7 @@ class _Run:
         self.added = self.known = 0
         self._window: list[Message] = []
         self._characters = 0
+        self._accounts: set[str] = set()
         self._memories: dict[str, list[tuple[datetime, str]]] = defaultdict(list)
 
     def read(self, file: File) -> None:
@@ -108,6 +116,8 @@ class _Run:
             self._take_openclaw(file, item)
         elif isinstance(item, dict) and (found := self._reader(item, chats)):
             self.formats[found[0]] = None
+            if found[0] == OPEN_WEBUI:
+                self._require_one_account(item)
             try:
                 self._queue(found[1](item))
             except InvalidInputError as error:
@@ -120,18 +130,14 @@ class _Run:
         return True
 
     def _reader(self, item: dict[str, Any], chats: Chats) -> tuple[str, Callable[[Any], list[Message]]] | None:
-        if isinstance(item.get("mapping"), dict):
-            return "ChatGPT", chats.chatgpt
-        if isinstance(item.get("chat_messages"), list):
-            return "Claude", chats.claude
         if isinstance(item.get("memory"), str) and item.keys() & {"id", "hash", "created_at"}:
             return "mem0", self._hold_memory
-        messages = item.get("messages")
-        if isinstance(messages, list) and any(isinstance(inner, dict) and "role" in inner for inner in messages):
-            return "OpenAI", chats.openai
-        if "role" in item and item.keys() & {"content", "text", "tool_calls"}:
-            return "OpenAI", chats.loose
-        return None
+        return chats.reader_of(item)
+
+    def _require_one_account(self, chat: dict[str, Any]) -> None:
+        self._accounts.update(map(str, filter(None, [chat.get("user_id")])))
+        if len(self._accounts) > 1:
+            raise InvalidInputError("It holds several people's chats. Export your own, under Settings, Data Controls.")
 
     def _queue(self, messages: list[Message]) -> None:
         self._window += messages

@@ -84,7 +84,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 @router.post("/import", openapi_extra=_RAW_BODY)
 async def import_export(request: Request, me: Me, name: Name = "upload") -> Imported:
-    """The body is the file itself: a ChatGPT, Claude, OpenAI-style, mem0, OpenClaw or Zhiji export, or a ZIP of one."""
+    """The body is the file itself: an export in any format that `zhiji import` takes, or a ZIP of one."""
     job: _Job = await request.app.state.imports.start(request, me, name)
     if isinstance(outcome := await asyncio.shield(job.task), ZhijiError):
         raise outcome
