@@ -56,7 +56,7 @@ def observe(
             if progress:
                 progress(done, len(checked))
     indexer.catch_up(account)
-    return Observed(log.added, given.count - log.added, len(log.learnt))
+    return Observed(len(log.added), given.count - len(log.added), len(log.learnt))
 
 
 def _masked(account: Account, masker: Masker, messages: list[Message]) -> Iterator[Message]:
@@ -131,9 +131,10 @@ class _Log:
     account: Account
     indexer: Indexer
     reader: Reader
-    added: int = 0
     learnt: set[str] = field(default_factory=set)
-    _asked: dict[str | None, Message] = field(default_factory=dict)  # by session: the person's latest, with its id
+    added: set[str | None] = field(default_factory=set)
+    # By session: the person's latest, if an earlier call stored it. Other messages may have been stored since.
+    _resent: dict[str | None, Message | None] = field(default_factory=dict)
     _was_forgotten: dict[str | None, bool] = field(default_factory=dict)  # by session: of the latest of either side
 
     def store(self, batch: list[Message], encoded: _Encoded) -> None:
@@ -155,7 +156,7 @@ class _Log:
                         placed.role == Role.USER or "?" in fold(placed.text[-80:])
                     )
                     if placed.role == Role.USER:
-                        self._asked[session] = placed
+                        self._resent[session] = None if placed.id in self.added else placed
 
     def _add(self, shard: Shard, message: Message, passage: Passage, searchable: Passage) -> None:
         session = message.session or shard.view(Timeline).session_at(message.at)
@@ -173,10 +174,10 @@ class _Log:
         if reading and not other:
             notice_interests(self.account.resources, shard, stored, reading, facts)
         close_past_events(shard, facts, checked_time(None).date())
-        self.added += 1
+        self.added.add(message.id)
         self.learnt.update(fact.id for fact in facts)
 
     def _answered_by(self, shard: Shard, reply: Message, session: str) -> str | None:
         earlier = (one.public for one in shard.view(Timeline).before(reply.at, session) if not one.is_assistant)
-        asked = self._asked.get(reply.session) or next(earlier, None)
+        asked = self._resent.get(reply.session) or next(earlier, None)
         return asked.id if asked and (reply.session or reply.at - asked.at < CONVERSATION_GAP) else None
