@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from serving import Served, ask, user
 from zhiji import Zhiji
 from zhiji.errors import ChatModelError, EncoderError
 from zhiji.models.chat import ChatModel
@@ -199,6 +200,17 @@ def test_a_far_host_goes_through_socks_which_resolves_its_name(model, serve, mon
     socks.target = urlsplit(model.url).port
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://{socks.address}")
     assert (ChatModel(FAR).complete(HI), socks.seen) == ("OK", ["model.test"])
+
+
+@pytest.mark.parametrize("is_far", [False, True])
+def test_the_server_relays_through_socks_unless_the_model_is_local(store, model, serve, monkeypatch, is_far):
+    socks = serve(ThreadingTCPServer, Socks)
+    socks.target = urlsplit(model.url).port
+    with Served(store, upstream=FAR if is_far else model.url, deepen=False) as served:
+        client = served.http()  # It would take the proxy too.
+        monkeypatch.setenv("ALL_PROXY", f"socks5h://{socks.address}")
+        assert ask(client, user("Hi")).json()["choices"][0]["message"]["content"] == "OK"
+    assert socks.seen == ["model.test"] * is_far
 
 
 def test_an_unusable_proxy_is_named_without_its_password(http_proxy, monkeypatch):

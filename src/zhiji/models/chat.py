@@ -12,8 +12,7 @@ import msgspec
 
 from zhiji.errors import ChatModelError
 from zhiji.models.call import Call
-from zhiji.models.hosts import authorization as authorization
-from zhiji.models.hosts import endpoint, fault_of, http_client
+from zhiji.models.hosts import authorization, endpoint, fault_of, http_client
 from zhiji.models.sse import DONE, field_of, lines_of
 
 if TYPE_CHECKING:

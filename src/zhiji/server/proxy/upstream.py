@@ -5,21 +5,22 @@ is a fifth of the 20 ms that a turn may take, at 100 turns a second on two cores
 """
 
 import re
-import urllib.request
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import urlsplit
+from typing import Any
 
 import aiohttp
 import httpx
+from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 from cachetools import TTLCache
 from fastapi import Response
 
 from zhiji.client import Zhiji
-from zhiji.models.chat import ChatModel, authorization
+from zhiji.models.chat import ChatModel
+from zhiji.models.hosts import authorization, endpoint, proxy_for
 from zhiji.server.errors import MODEL_FAILED, error_response
 
-UNREACHABLE = (aiohttp.ClientError, TimeoutError)
+UNREACHABLE = (aiohttp.ClientError, TimeoutError, ProxyError, ProxyConnectionError, ProxyTimeoutError)
 REFUSED = (400, 404, 422)
 NO_ROUTE = (404, 405, 501)
 
@@ -41,23 +42,26 @@ class Upstream:
         self._lacking: TTLCache[Route, bool] = TTLCache(_KNOWN_ROUTES, _RECHECK_SECONDS)
         wordings = z.resources.load("server/hosts.toml", dict[str, list[str]])["unknown_model"]
         self._unknown_model = re.compile("|".join(wordings), re.IGNORECASE)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=httpx.create_ssl_context()),
-            timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=_SILENCE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
+        self._proxy_for = lru_cache(maxsize=8)(proxy_for)  # Reading the environment is slow.
+        self._sessions: dict[str | None, aiohttp.ClientSession] = {None: _session_through(None)}
 
     async def send(
         self, model: ChatModel, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] | None = None
     ) -> aiohttp.ClientResponse:
         """The client's own headers stay behind: they hold its key and the person's id."""
-        usual = {"Content-Type": "application/json", "Accept-Encoding": "identity", **authorization(model.key)}
-        return await self._session.request(
+        usual = {"Content-Type": "application/json", "Accept-Encoding": "identity"} | authorization(
+            model.key, model.url
+        )
+        proxy = self._proxy_for(model.url)
+        socks = proxy if proxy and proxy.startswith("socks") else None
+        if socks not in self._sessions:
+            self._sessions[socks] = _session_through(socks)
+        return await self._sessions[socks].request(
             method,
-            _address(model.url, path),
+            endpoint(model.url, path),
             data=body or None,
             headers=usual | dict(headers or {}),
-            proxy=_proxy_for(model.url),
+            proxy=None if socks else proxy,
             allow_redirects=False,
         )
 
@@ -71,24 +75,23 @@ class Upstream:
         self._lacking.setdefault(route, True)
 
     async def aclose(self) -> None:
-        await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
 
-@lru_cache(maxsize=8)
-def _proxy_for(url: str) -> str | None:
-    """HTTPS_PROXY and NO_PROXY, looked up once: aiohttp's `trust_env` would do it in a thread on every request."""
-    parts = urlsplit(url)
-    proxies = {} if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-
-
-def _address(base_url: str, path: str) -> str:
-    """Both may have a query: Azure's base URL does."""
-    base, (route, _, query) = urlsplit(base_url), path.partition("?")
-    return base._replace(
-        path=f"{base.path.rstrip('/')}/{route}", query="&".join(filter(None, [base.query, query]))
-    ).geturl()
+def _session_through(socks: str | None) -> aiohttp.ClientSession:
+    """aiohttp takes an HTTP proxy with each request, but SOCKS only in its connector."""
+    options: dict[str, Any] = {"limit": 0, "keepalive_timeout": _IDLE_SECONDS, "ssl": httpx.create_ssl_context()}
+    try:
+        url = socks and socks.replace("socks5h://", "socks5://", 1)
+        connector = ProxyConnector.from_url(url, rdns=True, **options) if url else aiohttp.TCPConnector(**options)
+    except ValueError:
+        raise aiohttp.InvalidURL("the SOCKS proxy") from None
+    return aiohttp.ClientSession(
+        connector=connector,
+        timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=_SILENCE_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )
 
 
 async def whole_response(response: aiohttp.ClientResponse, model: ChatModel) -> Response:
