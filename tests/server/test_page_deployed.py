@@ -22,7 +22,9 @@ def test_a_pushed_check_in_is_answered_on_the_page(visit, postgres, model, tmp_p
         z.user(OWNER).checkins.enable(early_afternoon())
     model.reply = json.dumps({"send": True, "text": "What should I call you? 你好"})
     with closing(ScriptedModel()) as receiver:
-        monkeypatch.setenv("ZHIJI_WEBHOOKS", json.dumps({OWNER: receiver.url.replace("http", "json")}))
+        receiver.handler = lambda http, body: http.send_json({})
+        hook = f"{receiver.url.replace('http', 'json')}?rto={PATIENCE}"
+        monkeypatch.setenv("ZHIJI_WEBHOOKS", json.dumps({OWNER: hook}))
         monkeypatch.setenv("ZHIJI_DEEPEN", "false")
         with ServeCommand(tmp_path, "--store", store, "--workers", 2, "--upstream", model.url) as server:
             (pushed,) = wait_for(lambda: receiver.requests)

@@ -100,7 +100,7 @@ def test_forgetting_by_keyboard_takes_only_what_is_ticked(visit, server, owner):
 
 def test_the_mood_chart_goes_by_their_own_days_and_a_moment_can_be_corrected(visit, server, owner):
     owner.profile.set("timezone", "UTC+0")
-    day = datetime.now(UTC).replace(hour=12) - timedelta(days=3)
+    day = datetime.now(UTC).replace(hour=12, minute=0) - timedelta(days=3)
     owner.turn("My father died this morning", at=day)
     later = ["Thanks!", "thank you so much", "Perfect, thank you!", "谢谢你！", "I'm so happy that you listen!"]
     for number, text in enumerate(later):
