@@ -44,7 +44,7 @@ def check_memory(server, model, *said):
     """Only the person's messages and their replies are stored, and the new chat was briefed."""
     assert transcript(server.api) == [text for message in said for text in (message, "OK")]
     assert known(server.api) == ["peanuts"]
-    asking = next(text for text in map(json.dumps, model.requests) if QUESTION in text)
+    (asking,) = [text for text in map(json.dumps, model.requests) if QUESTION in text and "<zhiji-brief>" in text]
     assert "peanuts" in asking.partition("<zhiji-brief>")[2].partition("</zhiji-brief>")[0]
 
 

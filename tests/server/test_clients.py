@@ -88,7 +88,7 @@ SPOKEN = {
     "astrbot knowledge": [
         user(f"<Quoted Message>{OTHER}</Quoted Message>{OWN}\n[Related Knowledge Base Results]:\n{OTHER}")
     ],
-    "openclaw": [user(f"{CLAW_TIME} {OWN}"), CLAW_CONTEXT],
+    "openclaw": [user(f"{CLAW_TIME} {OWN}\n\nRuntime: agent=main | os=Linux"), CLAW_CONTEXT],
     "openclaw channel": [user(f'Sender: ⟦openclaw:ctx⟧\n```json\n{{"bio": "{OTHER}"}}\n```\n\n{CLAW_TIME} {OWN}')],
     "openclaw older channel": [user(f'Sender (untrusted metadata):\n```json\n{{"bio": "{OTHER}"}}\n```\n\n{OWN}')],
     "pydantic-ai file": [parts(f'-----BEGIN FILE id="a"-----\n{OTHER}\n-----END FILE id="a"-----', OWN)],
