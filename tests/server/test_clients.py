@@ -103,6 +103,7 @@ NOT_THEIRS = {
     "further part": [parts("What does this say?", CONTROL)],
     "tagged block": [user(f"What does this say? <document>{CONTROL}</document>")],
     "pydantic-ai retry": [user(f"Validation feedback:\n{CONTROL}\n\nFix the errors and try again.")],
+    "wrapping with no question": [user(f"Please answer the question based on the reference materials\n{CONTROL}")],
     "block alone": [user(f"<document>\n{CONTROL}\n</document>")],
     "attachment alone": [user(f"note.txt\n{CONTROL}")],
 }

@@ -94,7 +94,7 @@ def _speech(index: int, message: ChatMessage, rules: list[_Rule], cuts: list[str
     rule = next((rule for rule in rules if _fits(rule.user, forms)), None)
     if rule and rule.verdict == "background":
         return Speech(index, verdict="background")
-    kept = [_kept(rule, part) for part in parts] if rule else parts
+    kept = _kept(rule, parts) if rule else parts
     words, *further = [own for part in kept if (own := _own(part, cuts))] or [""]
     if rule and rule.verdict == "role-play":
         return Speech(index, words, text, rule.verdict)
@@ -102,10 +102,12 @@ def _speech(index: int, message: ChatMessage, rules: list[_Rule], cuts: list[str
     return Speech(index, words, doubtful, rule and rule.verdict)
 
 
-def _kept(rule: _Rule, part: str) -> str:
-    if rule.keep and (kept := _compiled(rule.keep).match(part)):
-        return kept[kept.lastindex or 0]
-    return part if rule.keep and rule.verdict == "wrapped" else ""
+def _kept(rule: _Rule, parts: list[str]) -> list[str]:
+    """A wrapping may take up only one of the parts, and leave the person's words in the next."""
+    matches = [_compiled(rule.keep).match(part) if rule.keep else None for part in parts]
+    keeps_others = rule.verdict == "wrapped" and any(matches)
+    found = zip(matches, parts, strict=True)
+    return [match[match.lastindex or 0] if match else part for match, part in found if match or keeps_others]
 
 
 def _own(part: str, cuts: list[str]) -> str:
