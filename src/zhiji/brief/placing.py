@@ -10,7 +10,7 @@ _RESPONSES_PARTS = ("input_text", "input_image", "input_file")
 
 
 @overload
-def with_brief(messages: str, brief_text: str) -> str: ...  # type: ignore[overload-overlap]
+def with_brief(messages: str, brief_text: str) -> str: ...
 
 
 @overload

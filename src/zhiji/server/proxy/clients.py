@@ -99,7 +99,7 @@ def _speech(index: int, message: ChatMessage, rules: list[_Rule], cuts: list[str
     if rule and rule.verdict == "role-play":
         return Speech(index, words, text, rule.verdict)
     doubtful = "\n".join(part for part in further if len(part) <= _TYPED_CHARACTERS) if words else text
-    return Speech(index, words, doubtful, rule and rule.verdict)
+    return Speech(index, words, doubtful, rule.verdict if rule else None)
 
 
 def _kept(rule: _Rule, parts: list[str]) -> list[str]:
