@@ -13,11 +13,13 @@ from starlette.exceptions import HTTPException
 from zhiji.client import Zhiji
 from zhiji.errors import InvalidInputError, StoreError
 from zhiji.storage.records import ApiKey
+from zhiji.storage.rooms import space_named
 from zhiji.text.inputs import checked_id
 from zhiji.types import OWNER
 from zhiji.user import User
 
 USER_HEADER = "X-Zhiji-User"
+SPACE_HEADER = "X-Zhiji-Space"
 FORWARDED_HEADER = "X-OpenWebUI-User-Id"
 
 
@@ -27,6 +29,7 @@ class Caller:
 
     key: ApiKey
     user_id: str | None
+    space: str
 
 
 def identify(z: Zhiji, headers: Headers) -> Caller:
@@ -42,15 +45,19 @@ def identify(z: Zhiji, headers: Headers) -> Caller:
         cause = "This key is unknown, revoked or expired." if secret else "Send a key as `Authorization: Bearer KEY`."
         raise HTTPException(401, f"{cause} `zhiji keys create` makes one.", {"WWW-Authenticate": "Bearer"})
     named, forwarded = header_id(headers, USER_HEADER), header_id(headers, FORWARDED_HEADER)
+    asked = header_id(headers, SPACE_HEADER)
+    space = key.space if asked is None else space_named(asked)
+    if key.space not in ("", space):
+        raise HTTPException(403, f"This key works in one space only, and {SPACE_HEADER} names another.")
     if key.user is None:
-        return Caller(key, named_by_application(named or forwarded))
+        return Caller(key, named_by_application(named or forwarded), space)
     if named not in (None, key.user) or (forwarded and not keys.admits(key, forwarded)):
         raise HTTPException(
             403,
             "This is one person's key, but the client sent a second person's id with it. A client that several "
             "people share needs an application key: `zhiji keys create --app`.",
         )
-    return Caller(key, key.user)
+    return Caller(key, key.user, space)
 
 
 def named_by_application(user_id: str | None) -> str | None:
@@ -96,7 +103,7 @@ async def _person(request: Request, z: Z, caller: Authenticated) -> User:
     if caller.user_id is None:
         raise InvalidInputError(f"An application key must name the person, in the {USER_HEADER} header.")
     await request.app.state.pending.settled(caller.user_id)
-    return z.user(caller.user_id)
+    return z.user(caller.user_id, space=caller.space)
 
 
 Me = Annotated[User, Depends(_person)]
