@@ -6,6 +6,7 @@ from zhiji.interests.bank import topic_bank
 from zhiji.server.auth import Z
 from zhiji.server.page import in_traditional
 from zhiji.server.rest.common import api_router
+from zhiji.storage.records import ALWAYS_SHARED
 from zhiji.text.attributes import attributes, relationships
 
 router = api_router("labels")
@@ -27,6 +28,7 @@ class Labels:
     attributes: dict[str, Label]
     relationships: dict[str, Label]
     topics: dict[str, Label]
+    always_shared: tuple[str, ...] = ALWAYS_SHARED  # the attributes that every space knows
 
 
 @router.get("/labels")

@@ -4,7 +4,7 @@ import { api, ApiError } from "./lib/api.js";
 import { announce, h, watching } from "./lib/dom.js";
 import { held } from "./lib/held.js";
 import { describeError, t } from "./lib/i18n.js";
-import { key, wasRefused } from "./lib/key.js";
+import { key, startAfresh, wasRefused } from "./lib/key.js";
 import { applyTheme, onRedraw, refreshMe, state } from "./lib/state.js";
 import { closeDialogs } from "./parts/dialog.js";
 import { shell } from "./parts/shell.js";
@@ -40,7 +40,7 @@ let refusal = wasRefused && t.errors.unauthorized;
 async function takeKeyFromLink() {
   const given = new URLSearchParams(location.hash.slice(1)).get("key");
   if (given === null) return;
-  history.replaceState(null, "", location.pathname); // Keeps the key out of bookmarks and screenshots.
+  history.replaceState(null, "", "#"); // Keeps the key out of bookmarks and screenshots.
   try {
     await tryKey(given || "none");
   } catch (error) {
@@ -56,8 +56,8 @@ async function currentScreen() {
   if (!key) return signInView(refusal);
   await refreshMe();
   if (!state.me.user) return signInView(t.errors.application_key);
-  if (!held.open(state.me.user)) history.replaceState(null, "", location.pathname);
-  state.labels ??= await api.get("/labels");
+  if (!held.open(state.me.user, state.me.space)) startAfresh(); // The address is someone else's too.
+  [state.labels, state.spaces] = await Promise.all([state.labels ?? api.get("/labels"), api.all("/spaces")]);
   if (isFirstVisit()) return welcomeView();
   const [asked, ...details] = location.hash.slice("#/".length).split("/").map(decodeURIComponent);
   const route = VIEWS.has(asked) ? asked : "chat";
@@ -66,7 +66,7 @@ async function currentScreen() {
 }
 
 function failureScreen(error) {
-  const home = h("a", { href: "#/chat" }, t.nav.chat);
+  const home = h("a", { href: location.pathname }, t.nav.chat);
   return h("main.solo", emptyState("cloud", t.failed, describeError(error).summary, [button(t.retry, draw), home]));
 }
 

@@ -1,6 +1,7 @@
 // The REST API, with the key that this browser was signed in with.
 
 import { key, signOut } from "./key.js";
+import { namedSpace } from "./space.js";
 
 const LARGEST_PAGE = 10000;
 
@@ -24,6 +25,7 @@ async function send(method, route, body, signal, candidate) {
   const headers = {
     Authorization: `Bearer ${encodeURIComponent(candidate ?? key)}`,
     "Content-Type": isFile ? "application/octet-stream" : "application/json",
+    ...(namedSpace && !candidate && { "X-Zhiji-Space": encodeURIComponent(namedSpace) }),
   };
   const request = { method, headers, signal, body: isFile ? body : JSON.stringify(body) };
   const response = await fetch(`api${route}`, request).catch(unreachable);

@@ -296,6 +296,7 @@ export function dropConversation(session) {
 /** Leaves nothing on screen, or in this tab, that the server has erased. */
 export function dropAllHeld(spared) {
   for (const conversation of heldConversations()) conversation.dropHeld(spared);
+  held.deleteElsewhere("lines."); // Forgetting covers every space.
   announce("erased");
   announce("conversations");
 }

@@ -1,6 +1,7 @@
 // Turns the API's values into words.
 
 import { language, locale, t } from "./i18n.js";
+import { DEFAULT_SPACE } from "./space.js";
 import { state } from "./state.js";
 import { zoneName } from "./zones.js";
 
@@ -65,6 +66,7 @@ const labelled = (labels, name) => capitalised(labels[name]?.[language] ?? name.
 
 export const attributeName = (name) => labelled(state.labels.attributes, name);
 export const relationshipName = (name) => labelled(state.labels.relationships, name);
+export const spaceName = (name) => (name === DEFAULT_SPACE ? t.spaces.default : capitalised(name));
 export const personName = (person) => person.name ?? relationshipName(person.relationship);
 
 export const subjectName = (subject) =>

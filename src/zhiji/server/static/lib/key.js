@@ -11,7 +11,7 @@ export let key = localStorage.getItem(KEY);
 export const wasRefused = Boolean(sessionStorage.getItem(REFUSED));
 sessionStorage.removeItem(REFUSED);
 
-function startAfresh() {
+export function startAfresh() {
   document.body.hidden = true;
   location.replace(location.pathname);
 }

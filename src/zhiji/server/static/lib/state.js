@@ -5,8 +5,8 @@ import { announce } from "./dom.js";
 
 const THEME = "zhiji.theme";
 
-/** `me` and `labels` are the server's answers. `unread` names the conversation in which a check-in waits. */
-export const state = { me: null, labels: null, unread: null };
+/** `me`, `labels` and `spaces` are the server's answers. `unread` names the conversation in which a check-in waits. */
+export const state = { me: null, labels: null, spaces: [], unread: null };
 
 /** The person's other tabs, which are told "standing" or "erased". */
 export const otherTabs = new BroadcastChannel("zhiji");

@@ -5,7 +5,7 @@ import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
 import { date, dayAndTime, factLabel, factValue, joined, localDate, percent } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
-import { redraw } from "../lib/state.js";
+import { redraw, state } from "../lib/state.js";
 import { ask, confirmErasure, openDialog } from "./dialog.js";
 import { choices, field, input, toggle } from "./forms.js";
 import { actions, button, details, hint, section } from "./widgets.js";
@@ -42,6 +42,12 @@ function historyLine(fact) {
   return h("li", h("small", joined(date(fact.said_at), t.facts.sources[fact.source])), value);
 }
 
+function sharing(fact, route) {
+  if (state.labels.always_shared.includes(fact.attribute)) return hint(t.spaces.alwaysShared);
+  const setShared = (shared) => api.put(`${route}/shared`, { shared }).then(redraw);
+  return toggle("shared", t.spaces.share, t.spaces.shareText, fact.shared, setShared);
+}
+
 export async function openFact(fact) {
   const route = path`/memory/facts/${fact.id}`;
   const { facts: history } = await api.get(`${route}/history`);
@@ -60,6 +66,7 @@ export async function openFact(fact) {
     ),
     history.length > 1 && section(t.facts.history, h("ul.lines", history.reverse().map(historyLine))),
     toggle("private", t.facts.private, t.facts.privateText, fact.private, setPrivate),
+    state.spaces.length > 1 && !fact.person_id && sharing(fact, route),
     actions(
       button(t.edit, () => editFact(fact, route)),
       button(t.delete, () => confirmErasure(t.facts.delete, t.facts.deleteText, erase), "danger"),

@@ -3,7 +3,7 @@
 import { api } from "../lib/api.js";
 import { afterErasure } from "../lib/conversation.js";
 import { h } from "../lib/dom.js";
-import { amount, joined } from "../lib/format.js";
+import { amount, joined, spaceName } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
 import { ask, openDialog } from "./dialog.js";
 import { checkbox, form, input, submit } from "./forms.js";
@@ -14,8 +14,8 @@ const FIRST_SHOWN = 8;
 
 /** The choice is held apart from the boxes, since a long list draws only its start. */
 function listed(heading, items, chosen) {
-  function row({ id, kind, text, certain }) {
-    const box = checkbox(id, [h("small", t.forget.kinds[kind]), " ", text], certain);
+  function row({ id, kind, text, certain, space }) {
+    const box = checkbox(id, [h("small", joined(t.forget.kinds[kind], space && spaceName(space))), " ", text], certain);
     box.addEventListener("change", ({ target }) => chosen[target.checked ? "add" : "delete"](id));
     return h("li", box);
   }

@@ -4,7 +4,8 @@ import { h, live, watching } from "../lib/dom.js";
 import { t } from "../lib/i18n.js";
 import { redraw, state } from "../lib/state.js";
 import { icon } from "./icons.js";
-import { hint, logo, title } from "./widgets.js";
+import { titleInSpace } from "./spaces.js";
+import { hint, logo } from "./widgets.js";
 
 const ABOUT = ["facts", "people", "plans", "interests", "mood", "preferences"];
 
@@ -14,7 +15,7 @@ const link = (route, isCurrent, ...content) =>
 function about(route, view) {
   const tabs = ABOUT.map((name) => link(name, name === route, t.nav[name]));
   const navigation = h("nav.tabs", { "aria-label": t.nav.about }, tabs);
-  const page = h("div.page", h("header", title(t.nav.about), hint(t.aboutLead)), navigation, view);
+  const page = h("div.page", h("header", titleInSpace(t.nav.about), hint(t.aboutLead)), navigation, view);
   return watching(page, "erased", redraw);
 }
 

@@ -7,10 +7,11 @@ import { state } from "../lib/state.js";
 import { composer } from "../parts/composer.js";
 import { conversationList } from "../parts/conversations.js";
 import { openDialog } from "../parts/dialog.js";
+import { titleInSpace } from "../parts/spaces.js";
 import { thread } from "../parts/thread.js";
 import { toast } from "../parts/toast.js";
 import { receive } from "../parts/watch.js";
-import { actions, button, hint, iconButton, logo, title } from "../parts/widgets.js";
+import { actions, button, hint, iconButton, logo } from "../parts/widgets.js";
 
 const CONVERSATION_GAP_MS = 30 * 60_000;
 
@@ -48,7 +49,7 @@ function header(session) {
   const showPast = async () => openDialog(t.chat.past, await conversationList(session));
   return h(
     "header",
-    title(t.nav.chat),
+    titleInSpace(t.nav.chat),
     button(t.chat.ask, askMe, "quiet"),
     h("span.narrow", iconButton("clock", t.chat.past, showPast)),
     iconButton("plus", t.chat.new, () => location.assign(addressOf(newSession()))),

@@ -13,8 +13,9 @@ import { forgetForm } from "../parts/forget.js";
 import { checkbox, toggle } from "../parts/forms.js";
 import { importSetting } from "../parts/import.js";
 import { modelForm } from "../parts/model.js";
+import { spacesCard, titleInSpace } from "../parts/spaces.js";
 import { toast } from "../parts/toast.js";
-import { button, card, hint, setting, title } from "../parts/widgets.js";
+import { button, card, hint, setting } from "../parts/widgets.js";
 
 /** It follows a change made elsewhere, and leaves the rest of the view as it was typed. */
 function learningSwitch() {
@@ -56,10 +57,11 @@ export async function controlsView() {
   const [model, checkIns] = await Promise.all([operator && modelCard(), checkInSettings()]);
   return h(
     "div.page",
-    h("header", title(t.nav.controls), hint(t.controls.lead)),
+    h("header", titleInSpace(t.nav.controls), hint(t.controls.lead)),
     !model_connected && model,
     card(t.controls.memory, learningSwitch(), forgetForm()),
     card(t.checkins.heading, checkIns),
+    spacesCard(),
     card(
       t.data.heading,
       importSetting(),
