@@ -410,7 +410,7 @@ export default {
   },
   importing: {
     name: "Import",
-    text: "An export from ChatGPT, Claude, mem0, OpenClaw or Zhiji.",
+    text: "An export from ChatGPT, Claude, DeepSeek, Gemini, Open WebUI, mem0, OpenClaw or Zhiji.",
     choose: "Choose a file",
     reading: "Reading the file…",
     keepOpen: "Closing this stops the import. Choose the same file again to carry on.",

@@ -390,7 +390,7 @@ export default {
   },
   importing: {
     name: "导入",
-    text: "支持 ChatGPT、Claude、mem0、OpenClaw 和知己的导出文件。",
+    text: "支持 ChatGPT、Claude、DeepSeek、Gemini、Open WebUI、mem0、OpenClaw 和知己的导出文件。",
     choose: "选择文件",
     reading: "正在读取文件…",
     keepOpen: "关闭窗口会中止导入，再次选择同一个文件即可继续。",
