@@ -23,7 +23,10 @@ _OPERATOR_ONLY = [Depends(require_operator)]
 
 @dataclass
 class Identity:
-    """`user` and `standing` are null when an application key names nobody. Only the operator is told `store`."""
+    """`user` and `standing` are null when an application key names nobody. Only the operator is told `store`.
+
+    `space` is the one that the request works in, and `space_fixed` says that the key works in no other.
+    """
 
     user: str | None
     key_kind: KeyKind
@@ -32,6 +35,8 @@ class Identity:
     store_writable: bool
     standing: Standing | None
     store: str | None
+    space: str | None
+    space_fixed: bool
 
 
 @dataclass
@@ -62,14 +67,17 @@ class NewModel(Body):
 @router.get("/me")
 def who_am_i(z: Z, caller: Authenticated) -> Identity:
     """Whom the key stands for, and what it may do."""
+    me = z.user(caller.user_id, space=caller.space) if caller.user_id else None
     return Identity(
         user=caller.user_id,
         key_kind=caller.key.kind,
         operator=caller.key.is_operator,
         model_connected=z.chat_model() is not None,
         store_writable=z.is_writable(),
-        standing=z.user(caller.user_id).standing() if caller.user_id else None,
+        standing=me.standing() if me else None,
         store=z.location if caller.key.is_operator else None,
+        space=me.spaces.current().name if me else None,
+        space_fixed=bool(caller.key.space),
     )
 
 
