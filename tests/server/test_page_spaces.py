@@ -38,3 +38,12 @@ def test_a_space_has_its_own_chat_and_gets_only_what_is_shared(visit, server, ow
     press(page, "Delete: 工作 & co")
     submit(page, "Delete")
     assert [space.name for space in owner.spaces.all()] == ["default"]
+
+
+def test_a_key_for_one_space_stays_in_it(visit, server, owner):
+    owner.turn("I live in Zanzibar")
+    key, _ = server.keys.create(owner.id, space="Work")
+    page = visit(server, key)
+    expect(page.locator(".titled .badge")).to_have_text("Work")
+    expect(page.get_by_text("Zanzibar")).to_have_count(0)
+    assert server.http(key, {"X-Zhiji-Space": "default"}).get("/api/messages").status_code == 403
