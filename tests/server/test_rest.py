@@ -160,7 +160,7 @@ def test_the_operator_connects_and_tests_a_model_whose_key_never_comes_back(stor
         assert connected == {"url": model.url, "name": "a", "has_key": True, "fixed": False}
         api.put("/api/model", json={"url": model.url, "name": "b"})
         assert api.post("/api/model/test").json()["ok"]
-        assert api.post("/api/model/test", json={"url": f"{model.url}/elsewhere"}).json()["ok"]
+        assert api.post("/api/model/test", json={"url": f"{model.url}/elsewhere"}).json()["reason"] == "not_found"
         assert [headers["Authorization"] for headers in model.headers] == ["Bearer sk-secret", None]
 
         model.handler = lambda response, body: response.send_json({"error": "bad key sk-secret"}, 401)
