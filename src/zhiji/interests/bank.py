@@ -58,6 +58,7 @@ class _Language:
     pastimes: dict[Category, dict[str, str]] = field(default_factory=dict)  # words alone, by key
     parts: dict[str, str] = field(default_factory=dict)  # the words of each, such as football within sport
     general: list[Opener] = field(default_factory=list)  # for any topic, with its {name}
+    quoted: list[Opener] = field(default_factory=list)  # for one that is named in their words, which may be no noun
     angles: dict[str, str] = field(default_factory=dict)  # the pattern that shows each
     categories: dict[str, Category] = field(default_factory=dict)  # by the topic of a fact
     elsewhere: str = ""  # phrases in which a topic's word means something else
@@ -81,8 +82,9 @@ class Bank:
     def topic(self, key: str, language: str) -> Topic | None:
         return self._spoken(language).topics.get(key)
 
-    def general(self, language: str) -> list[Opener]:
-        return self._spoken(language).general
+    def general(self, language: str, *, quoted: bool = False) -> list[Opener]:
+        spoken = self._spoken(language)
+        return [*spoken.quoted, *(one for one in spoken.general if one.form == Form.ITEM)] if quoted else spoken.general
 
     def category_of(self, fact_topic: str) -> Category:
         return self._languages[_FALLBACK_LANGUAGE].categories.get(fact_topic, Category.LIFESTYLE)

@@ -93,7 +93,8 @@ class Suggester:
     def _ways_in(self, taste: Taste) -> list[tuple[Opener, FreshItem | None, float]]:
         own = self._own_openers(taste)
         ways: list[tuple[Opener, FreshItem | None, float]] = [(opener, None, 1) for opener in own]
-        for opener in self._bank.general(self._scene.language):
+        is_in_their_words = taste.key == taste.fact_id
+        for opener in self._bank.general(self._scene.language, quoted=is_in_their_words):
             if opener.form == Form.ITEM:
                 ways += [(opener, item, _FRESH_WEIGHT) for item in self._items_on(taste)]
             elif taste.is_theirs if opener.form == Form.KNOWN else taste.is_known or not own:

@@ -7,13 +7,12 @@ from zhiji.reader.moments import SCANNED_CHARACTERS, says
 from zhiji.reader.reading import Reading
 from zhiji.resources import Resources
 from zhiji.storage.records import Busy
-from zhiji.text.dates import find_dates
-from zhiji.text.patterns import kept, phrasebooks
+from zhiji.text.dates import find_dates, read_clock, read_length
+from zhiji.text.patterns import phrasebooks
 
 _UNSTATED = timedelta(hours=3)
 _LONGEST = timedelta(days=31)
 _PARTS_OF_DAY = {"evening": 24, "afternoon": 18, "morning": 12}
-_CLOCK = re.compile(r"(\d+)(?::(\d\d))?")
 
 
 def read_busy(resources: Resources, reading: Reading, now: datetime) -> Busy | None:
@@ -39,23 +38,16 @@ def _midnight(day: date, now: datetime) -> datetime:
 
 def _stated_end(resources: Resources, folded: str, since: datetime) -> datetime | None:
     midnight = _midnight(since.date(), since)
-    if (clock := _number(resources, "until_clock", folded)) is not None:
-        # "Until 3" is the next three o'clock, and nobody means the small hours.
-        is_late = clock < 7 or (clock < 12 and says(resources, "after_noon", folded))
-        ends = (midnight + timedelta(hours=clock + hours) for hours in ((12, 24) if is_late else (0, 12, 24)))
-        return next((end for end in ends if end > since), None)
-    if (hours := _number(resources, "for_hours", folded)) is not None:
-        return since + timedelta(hours=hours)
+    if (until := _match(resources, "until_clock", folded)) and (clock := read_clock(resources, folded, until.start())):
+        days = (since.date() + timedelta(days=ahead) for ahead in (0, 1))
+        return next(
+            end for day in days for one in clock.times if (end := datetime.combine(day, one, since.tzinfo)) > since
+        )
+    if (hours := _match(resources, "for_hours", folded)) and (length := read_length(resources, hours[0])):
+        return since + length
     parts = (midnight + timedelta(hours=hour) for part, hour in _PARTS_OF_DAY.items() if says(resources, part, folded))
     return next((end for end in parts if end > since), None)
 
 
-def _number(resources: Resources, name: str, folded: str) -> float | None:
-    """The hours that a pattern marks, in digits or words. Half an hour is added where the text says so."""
-    for book in phrasebooks(resources, "moments"):
-        if match := book[name].search(folded):
-            said, half = folded[slice(*kept(match))], 0.5 if book["half"].search(match[0]) else 0.0
-            if clock := _CLOCK.fullmatch(said):
-                return int(clock[1]) + int(clock[2] or 0) / 60 + half
-            return next((hour + half for hour in range(1, 13) if book[f"number_{hour}"].fullmatch(said)), None)
-    return None
+def _match(resources: Resources, name: str, folded: str) -> re.Match[str] | None:
+    return next(filter(None, (book[name].search(folded) for book in phrasebooks(resources, "moments"))), None)

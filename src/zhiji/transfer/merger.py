@@ -48,7 +48,9 @@ def merge_export(
     for fact in sorted(saved.table(StoredFact), key=lambda fact: fact.said.at):
         if fact.id not in shard.table(StoredFact) and (fact.person_id is None or fact.person_id in person_ids):
             statements = [
-                replace(said, message_id=message_ids.get(said.message_id or "")) if said.space == shard.room.space else said
+                replace(said, message_id=message_ids.get(said.message_id or ""))
+                if said.space == shard.room.space
+                else said
                 for said in fact.statements
             ]
             fact = replace(fact, person_id=person_ids.get(fact.person_id or ""), statements=tuple(statements))

@@ -10,6 +10,7 @@ from zhiji.text.numbers import any_of, read_number
 from zhiji.text.patterns import compiled
 
 _PLACEHOLDER = re.compile(r"<<(\w+)>>")
+_PART = r"(?<![a-z])(?P<part><<part>>)s?(?![a-z])"
 _FIRST_WAKING_HOUR = 7
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _MINUTES_IN = {"MINUTELY": 1, "HOURLY": 60}
@@ -72,12 +73,13 @@ def _languages(resources: Resources) -> list[_Language]:
     return list(resources.load_all("times", _Language).values())
 
 
-def read_clock(resources: Resources, folded: str) -> Clock | None:
+def read_clock(resources: Resources, folded: str, start: int = 0) -> Clock | None:
+    """The hour is looked for from `start`, and the part of the day anywhere, though first there."""
     languages = _languages(resources)
-    named = ((one, one.matches([r"(?<![a-z])(?P<part><<part>>)s?(?![a-z])"], folded)) for one in languages)
+    named = ((one, one.matches([_PART], text)) for text in (folded[start:], folded) for one in languages)
     part = next((one.part[found["part"]] for one, found in named if found), None)
     for language in languages:
-        if found := language.matches(language.clocks, folded):
+        if found := language.matches(language.clocks, folded[start:]):
             return _clock(language, found, language.part.get(found.get("part", "")) or part)
     return Clock((time(part.usual % 24),), False, part.usual >= 24) if part and part.usual else None
 
@@ -111,6 +113,11 @@ def read_delay(resources: Resources, folded: str) -> timedelta | None:
             if minutes := count * _MINUTES_IN.get(language.unit[found["unit"]], 0):
                 return timedelta(minutes=minutes + (language.value(found["more"]) if "more" in found else 0))
     return None
+
+
+def read_length(resources: Resources, folded: str) -> timedelta | None:
+    """For words that are known to be a length of time: "two hours"."""
+    return read_delay(resources, f"in {folded}") or read_delay(resources, f"{folded}后")
 
 
 def read_repeat(resources: Resources, folded: str) -> str | None:
