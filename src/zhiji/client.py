@@ -13,6 +13,7 @@ from zhiji.settings import Settings, load_settings
 from zhiji.storage.api_keys import Keys
 from zhiji.storage.items import SHARED
 from zhiji.storage.maintenance import Copied, copy_store, rotate_master_key
+from zhiji.storage.relayed import RelayedResponses
 from zhiji.storage.rooms import space_named
 from zhiji.storage.shard import Room
 from zhiji.text.inputs import checked_id, checked_time, clean_text
@@ -27,7 +28,7 @@ class Zhiji:
         self.settings: Settings = load_settings(store=None if store is None else os.fspath(store), **settings)
         self._parts = Parts(self.settings)
         self.resources, self.templates = self._parts.resources, self._parts.templates
-        self.keys = Keys(self._parts.store)
+        self.keys, self.relayed = Keys(self._parts.store), RelayedResponses(self._parts.store)
 
     def user(self, user_id: str, *, space: str | None = None) -> User:
         """Each `space` has a persona, a history and facts of its own."""

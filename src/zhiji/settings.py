@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     upstream_key: SecretStr | None = Field(None, description="The key for `upstream`.")
     model: str | None = Field(None, description="The chat model's name.")
     small_model: str | None = Field(None, description="A cheaper model on `upstream` for hidden calls.")
+    groups: bool = Field(True, description="The proxy takes a user message's `name` for a speaker in a group.")
     translate: Literal["auto", "always", "never"] = Field(
         "auto",
         description="When the proxy sends Responses and Messages requests as chat completions: auto (when `upstream` "

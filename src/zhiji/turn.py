@@ -27,7 +27,6 @@ from zhiji.privacy.hiding import withdraw_message
 from zhiji.privacy.spoken_controls import Obedience, Outcome
 from zhiji.reader.passage import Passage
 from zhiji.reader.reading import Reading
-from zhiji.recall.query import is_follow_up
 from zhiji.spaces.groups import take_floor
 from zhiji.storage.account import Account
 from zhiji.storage.fact_index import public_fact, zone_of
@@ -74,9 +73,11 @@ def take_turn(
 
     (passage,) = passages = parts.indexer.read([parts.masker.mask(account.user_id, Role.USER, text, previous)])
     reading = parts.reader.read(passage, replace(context, last_reply=checkin.text) if checkin else context, mood)
+    if reading.is_a_programs and not reading.mood.crisis:
+        return Brief("", Mood(), id=new_id(), session=session, speaker=account.room.speaker or None)
     query = searchable = parts.indexer.for_recall(passages)[0]
     subject = passage
-    if before and is_follow_up(parts.resources, searchable) and not reading.claims:
+    if before and reading.is_follow_up and not reading.claims:
         subject = parts.indexer.for_facts(query := parts.indexer.searchable(before))
     heard = _Heard(reading, searchable, query, subject, at, session, request, may_erase)
 

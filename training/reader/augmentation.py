@@ -21,13 +21,18 @@ _VALUES = tomllib.loads(Path(__file__).with_name("values.toml").read_text(encodi
 _SWAPPED = {"name": 0.7, "nickname": 0.4, "allergy": 0.4, "medication": 0.4, "home": 0.4, "hometown": 0.4}
 _SWAPPED |= {"job": 0.3, "employer": 0.3, "workplace": 0.3, "health_concerns": 0.25, "pets": 0.25, "vehicle": 0.25}
 _SWAPPED |= {"likes": 0.3, "dislikes": 0.3, "subject": 0.2, "reminder": 0.2, "birthday": 0.2}
-_SWAPPED |= {"diet": 0.25, "goal": 0.2, "education": 0.1, "when": 0.2, "habit": 0.15}
+_SWAPPED |= {"diet": 0.25, "goal": 0.2, "education": 0.1, "when": 0.2, "habit": 0.15, "event": 0.3, "state": 0.15}
+_POINTING = ("event", "goal", "reminder")  # With a stance, these may be a mere "it".
 _ALIKE = {"nickname": "name", "hometown": "home", "workplace": "home", "dislikes": "likes"}
 _PUNCTUATION = re.compile(r"(?<=\w)'(?=\w)|[,.!?;:、。]+(?: +|$)|(?<=[^\x00-\x7f])[,!?;:、。]+")
 _GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^\x00-\x7f])")
 _SPELT_OUT = {"im": "i am", "ive": "i have", "dont": "do not", "cant": "cannot", "thats": "that is", "hes": "he is"}
 _CONTRACTION = re.compile(r"\b(?:i'?m|i'?ve|don'?t|can'?t|that'?s|he'?s)\b")
 _STOPS = {"en": ".", "zh": "。"}
+
+
+def _is_a_value(mark: Mark) -> bool:
+    return mark.stance is None or mark.label not in _POINTING
 
 
 class Augmenter:
@@ -38,7 +43,7 @@ class Augmenter:
         self._questions: dict[str, list[str]] = defaultdict(list)
         pairs = {(label, value) for label, values in _VALUES.items() for value in re.split(r",\s+", values.strip())}
         for lesson in messages:
-            pairs.update((mark.label, lesson.text[mark.start : mark.end]) for mark in lesson.marks)
+            pairs.update((mark.label, lesson.text[mark.start : mark.end]) for mark in filter(_is_a_value, lesson.marks))
             if lesson.reply and "?" in lesson.reply:
                 self._questions[lesson.language].append(lesson.reply)
             if lesson.tags & {"task", "chat"} and not lesson.tags & {*CONTROLS, "risk", "worry"}:
@@ -151,7 +156,7 @@ class Augmenter:
         edits = []
         for mark in lesson.marks:
             value = lesson.text[mark.start : mark.end]
-            if self._odds(_SWAPPED.get(mark.label, 0)):
+            if _is_a_value(mark) and self._odds(_SWAPPED.get(mark.label, 0)):
                 others = self._values[_ALIKE.get(mark.label, mark.label), is_unspaced(value)]
                 swaps.setdefault(value, self._chance.choice(others or [value]))
             edits.append((mark.start, mark.end, swaps.get(value, value)))

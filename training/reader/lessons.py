@@ -8,13 +8,20 @@ from training.labels import ATTRIBUTES, EMOTIONS, FLAGS, KINDS, REACHES, RELATIO
 from zhiji.reader.network.weights import NAMED, Labels
 from zhiji.text.spelling import fold, language_of
 
-# That a plan has changed is easier to see than which words stand for it, so the whole message is classed too.
-_CHANGES = {"plan_end": "end", "plan_fix": "fix", "plan_done": "done"}
+# These are easier to see than the words that stand for them, so the whole message is classed too: by whether it has a
+# mark with one of these labels and stances.
+_SUMMED_UP = {
+    **{
+        f"plan_{stance}": {(label, stance) for label in ("event", "goal", "reminder")}
+        for stance in ("end", "fix", "done")
+    },
+    "trouble": {("state", None), ("state", "fix"), ("health_concerns", "fix"), ("medication", "fix")},
+}
 LABELS = Labels(
     kinds=KINDS,
     emotions=("neutral", *EMOTIONS),
     valences=("neutral", "positive", "negative"),
-    flags=(*FLAGS, *_CHANGES),
+    flags=(*FLAGS, *_SUMMED_UP),
     stances=(None, *STANCES),
     mentions=(NAMED, "pronoun", *RELATIONSHIPS),
     values=(*ATTRIBUTES, *WISHES, "when", "reminder", "subject"),
@@ -48,9 +55,9 @@ class Lesson:
 
     def flag(self, name: str) -> bool | None:
         """None where it is not known."""
-        if name in _CHANGES:
-            stances = (mark.stance for mark in self.marks if mark.label in ("event", "goal"))
-            return _CHANGES[name] in stances if "marks" in self.taught else None
+        if name in _SUMMED_UP:
+            is_marked = any((mark.label, mark.stance) in _SUMMED_UP[name] for mark in self.marks)
+            return is_marked if "marks" in self.taught else None
         return name in self.tags if name in self.taught else None
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Lesson":

@@ -1,6 +1,6 @@
 """Picks the past messages that bear on a turn: what search finds, the latest word on it, and what happened lately."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import islice, takewhile
 
@@ -12,16 +12,20 @@ from zhiji.recall.subjects import subjects_named
 from zhiji.recall.terms import terms_of
 from zhiji.recall.threads import latest_word, other_occasions
 from zhiji.recall.trace import Mark
-from zhiji.storage.records import StoredMessage
+from zhiji.storage.fact_index import FactIndex
+from zhiji.storage.records import StoredFact, StoredMessage
 from zhiji.storage.timeline import Timeline
+from zhiji.text.attributes import RELATIONSHIP
+from zhiji.text.dates import find_dates
 from zhiji.text.spelling import Span, estimate_tokens, excerpt, fold, sentences
 
-_HITS = {Depth.BARE: 4, Depth.PERSONAL: 10, Depth.PAST: 14, Depth.REVIEW: 10}
-_LATELY = {Depth.BARE: 0, Depth.PERSONAL: 5, Depth.PAST: 3, Depth.REVIEW: 30}
-_LATELY_DAYS = {Depth.PERSONAL: 3, Depth.PAST: 3, Depth.REVIEW: 30}
+_HITS = {Depth.BARE: 4, Depth.PERSONAL: 14, Depth.PAST: 14, Depth.REVIEW: 10}
+_LATELY = {Depth.BARE: 0, Depth.PERSONAL: 6, Depth.PAST: 3, Depth.REVIEW: 30}
+_LATELY_DAYS = {Depth.PERSONAL: 7, Depth.PAST: 7, Depth.REVIEW: 30}
 _LOOKED_BACK = 300  # messages
 _THREADS = 3
 _NEAR = 3
+_NEAR_IN_TIME = timedelta(days=2)
 _MESSAGE_TOKENS, _REPLY_TOKENS = 85, 50
 _SEARCHED_CHARACTERS = 20_000
 
@@ -41,7 +45,7 @@ def found_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
         mood=turn.reading.mood,
     )
     cues = []
-    for place, hit in enumerate(hit for hit in hits if _belongs(turn, reach, hit)):
+    for place, hit in enumerate(hit for rank, hit in enumerate(hits) if _belongs(turn, reach, hit, rank)):
         cues.append(_cue(turn, reach, hit.message, f"Recalled for this message (score {hit.score:.2f})."))
         if place < _THREADS or hit.message.outdated:
             cues += _thread(turn, reach, hit.message)
@@ -69,22 +73,65 @@ def lately_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
 
 
 def near_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
-    """The latest news of the people who are meant, and of their own health. No fact need have been read from it."""
-    cues = []
+    """The latest of the people who are meant, and of their health or money. No fact need have been read from it."""
+    cues, index = [], turn.shard.view(FactIndex)
     if reach.people:
         words = [word for person in reach.people for word in words_for_person(turn, person)]
+        told = _sources(
+            fact for person in reach.people for fact in index.about(person.id) if fact.attribute != RELATIONSHIP
+        )
         theirs = (
             one
             for one in _own_messages(turn)
-            if one.is_news and speaks_of(opening_of(one.visible), words) and reach.may_quote(turn, one)
+            if (one.id in told or (one.is_news and speaks_of(opening_of(one.visible), words)))
+            and reach.may_quote(turn, one)
         )
-        cues += [_cue(turn, reach, one, "Of someone who is mentioned.") for one in islice(theirs, _NEAR)]
+        cues += [_cue(turn, reach, one, "Of someone who is mentioned.") for one in islice(theirs, _NEAR + 1)]
     if reach.is_bodily and reach.is_about_them:
         health = subjects_named(turn.resources, ["health"])
-        ailing = (one for one in _own_messages(turn) if one.is_sensitive and one.trace and one.trace.subjects & health)
+        told = _sources(fact for name in ("health_concerns", "state") for fact in index.standing(None, name))
+        ailing = (
+            one
+            for one in _own_messages(turn)
+            if one.id in told or (one.is_news and one.trace and one.trace.subjects & health)
+        )
         own = (one for one in ailing if not people_in(turn, one.visible) and reach.may_quote(turn, one))
         cues += [_cue(turn, reach, one, "Their health may matter.") for one in islice(own, _NEAR)]
+    if reach.is_about_them and (money := reach.subjects & subjects_named(turn.resources, ["money"])):
+        spent = (one for one in _own_messages(turn) if one.is_sensitive and one.trace and one.trace.subjects & money)
+        own = (one for one in spent if reach.may_quote(turn, one))
+        cues += [_cue(turn, reach, one, "Their money may matter.") for one in islice(own, _NEAR)]
     return cues
+
+
+def plan_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
+    """What they said of the plans for a day that the message names, and of those that are nearest to today."""
+    if not reach.is_about_them:
+        return []
+    today = turn.now.date()
+    named = [
+        found
+        for found in find_dates(turn.resources, opening_of(turn.reading.passage.text), today)
+        if found.first > today
+    ]
+    plans = [fact for fact in turn.shard.view(FactIndex).of_anyone(("event",)) if fact.on and turn.may_use(fact)]
+    cues = []
+    for fact in sorted(plans, key=lambda fact: abs((fact.on or today) - today))[:_NEAR]:
+        is_meant = any(found.first == fact.on for found in named)
+        message = turn.shard.table(StoredMessage).get(fact.statements[0].message_id)
+        is_near = is_meant or abs((fact.on or today) - today) <= _NEAR_IN_TIME
+        if (
+            is_near
+            and message
+            and _is_news_to_the_model(turn, message)
+            and (is_meant or reach.may_quote(turn, message))
+        ):
+            cues.append(_cue(turn, reach, message, "Of a plan that is near."))
+    return cues
+
+
+def _sources(facts: Iterable[StoredFact]) -> set[str | None]:
+    return {said.message_id for fact in facts if not fact.ended_at for said in fact.statements}
 
 
 def _own_messages(turn: TurnScene) -> Iterator[StoredMessage]:
@@ -99,7 +146,7 @@ def _is_news_to_the_model(turn: TurnScene, message: StoredMessage) -> bool:
     return not is_sent and message.trace is not None and not message.trace.marks & Mark.SMALL_TALK
 
 
-def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
+def _belongs(turn: TurnScene, reach: Reach, hit: Hit, rank: int) -> bool:
     message = hit.message
     if not _is_news_to_the_model(turn, message) or (message.outdated and not reach.looks_back):
         return False
@@ -107,7 +154,7 @@ def _belongs(turn: TurnScene, reach: Reach, hit: Hit) -> bool:
         is_worth_it = hit.relevant and not (reach.depth == Depth.BARE and message.is_sensitive)
     else:
         is_worth_it = reach.looks_back or hit.is_telling or message.is_news
-    return is_worth_it and reach.may_quote(turn, message, is_related=hit.relevant)
+    return is_worth_it and reach.may_quote(turn, message, is_related=hit.relevant, is_best=rank < _NEAR)
 
 
 def _thread(turn: TurnScene, reach: Reach, message: StoredMessage) -> Iterator[Cue]:

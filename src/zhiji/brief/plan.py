@@ -3,7 +3,7 @@
 from zhiji.brief.cues import Cue, Section
 from zhiji.brief.fact_cues import fact_cues, known_cues, portrait_cues, safety_cues
 from zhiji.brief.group_cues import group_cues
-from zhiji.brief.message_cues import found_cues, lately_cues, near_cues
+from zhiji.brief.message_cues import found_cues, lately_cues, near_cues, plan_cues
 from zhiji.brief.reach import Depth, Reach
 from zhiji.brief.reminder_cues import reminder_cues
 from zhiji.brief.turn_scene import TurnScene
@@ -38,12 +38,12 @@ def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) ->
     if not mood.crisis:
         cues += company
     found, portrait, lately = found_cues(turn, reach), portrait_cues(turn, reach), lately_cues(turn, reach)
-    near = near_cues(turn, reach)
+    near = [*near_cues(turn, reach), *plan_cues(turn, reach)]
     if reach.depth == Depth.REVIEW:
         return _once([*cues, *portrait, *known_cues(turn), *found[:_BEST], *near, *lately, *found])
     if reach.depth == Depth.PAST:
         return _once([*cues, *found[: 2 * _BEST], *near, *found, *portrait, *lately])
-    return _once([*cues, *found[:_BEST], *portrait, *near, *lately, *found])
+    return _once([*cues, *found[:_BEST], *near, *portrait, *lately[:_BEST], *found, *lately])
 
 
 def _once(cues: list[Cue]) -> list[Cue]:

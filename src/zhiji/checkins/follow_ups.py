@@ -1,5 +1,6 @@
 """Events and troubles, theirs and their people's, that a friend would ask about."""
 
+import re
 from datetime import date, datetime, time, timedelta
 from itertools import islice, takewhile
 
@@ -17,12 +18,14 @@ from zhiji.text.patterns import kept, phrasebooks
 from zhiji.text.spelling import estimate_tokens, fold, language_of
 from zhiji.types import Role
 
-_EVENT, _STATE = "event", "state"
+_EVENT, _STATE, _MEDICINE = "event", "state", "medication"
+_AILMENTS = ("health_concerns", _MEDICINE)
 _STILL_FRESH = timedelta(days=3)
 _USUAL_LENGTH = timedelta(hours=3)
 _NOTICE = timedelta(hours=16)
 _A_NIGHT = timedelta(hours=10)
-_QUOTE_TOKENS = 26
+_QUOTE_TOKENS, _NAME_TOKENS = 26, 6
+_OWNED = re.compile(r"\b(an?|the|my|our|his|her|their|to|for|of|in|at|on)\b|'s|[我的他她]")
 _RECENT_MESSAGES = 60
 _READ_CHARACTERS = 400
 _MOST = 0.5
@@ -32,6 +35,7 @@ def follow_ups(scene: Scene) -> list[Opening]:
     """Once each, unless they have already said how it went. What had a date comes first, and then the latest."""
     ripe = [(fact, over) for fact, over in _unasked(scene) if over <= scene.at < over + _STILL_FRESH]
     ripe.sort(key=lambda pair: (pair[0].on is not None, pair[1]), reverse=True)
+    ripe = [(fact, over) for fact, over in ripe if not _has_asked_beside(scene, fact)]
     openings = (
         _opening(scene, Purpose.FOLLOW_UP, fact.id, fact, "after") for fact, _ in ripe if not _is_told(scene, fact)
     )
@@ -59,8 +63,11 @@ def close_past_events(shard: Shard, facts: list[StoredFact], today: date) -> Non
 
 def _unasked(scene: Scene) -> list[tuple[StoredFact, datetime]]:
     """Each with the time from which it may be asked about."""
-    facts = (fact for fact in scene.shard.view(FactIndex).of_anyone((_EVENT, _STATE)) if not fact.ended_at)
-    timed = ((fact, _over_at(scene, fact)) for fact in facts if not fact.is_done and scene.may_use(fact))
+    told = scene.shard.view(FactIndex).of_anyone((_EVENT, _STATE, *_AILMENTS))
+    facts = (fact for fact in told if not fact.ended_at and (fact.is_fresh or fact.attribute not in _AILMENTS))
+    timed = (
+        (fact, _over_at(scene, fact)) for fact in facts if not (fact.is_done or fact.may_be_off) and scene.may_use(fact)
+    )
     return [
         (fact, over)
         for fact, over in timed
@@ -72,7 +79,7 @@ def _unasked(scene: Scene) -> list[tuple[StoredFact, datetime]]:
 def _over_at(scene: Scene, fact: StoredFact) -> datetime | None:
     """A trouble is asked about the next day. An event with no date may be months away, and so is not."""
     first = fact.statements[0].at
-    if fact.attribute == _STATE:
+    if fact.attribute != _EVENT:
         day = fact.said.at.astimezone(scene.zone).date() + timedelta(days=1)
         return max(datetime.combine(day, time(), scene.zone), fact.said.at + _A_NIGHT) if fact.said.message_id else None
     if fact.on is None:
@@ -80,6 +87,12 @@ def _over_at(scene: Scene, fact: StoredFact) -> datetime | None:
     starts = starts_at(fact, scene.zone)
     over = starts + _USUAL_LENGTH if starts else datetime.combine(fact.on + timedelta(days=1), time(), scene.zone)
     return over if first < (starts or over) else None
+
+
+def _has_asked_beside(scene: Scene, fact: StoredFact) -> bool:
+    """One message may name one occasion in two ways."""
+    beside = scene.shard.view(FactIndex).last_said_in(fact.said.message_id) if fact.said.message_id else []
+    return any(other.on == fact.on and raised(scene.shard, Purpose.FOLLOW_UP, other.id).times for other in beside)
 
 
 def _is_told(scene: Scene, fact: StoredFact) -> bool:
@@ -99,7 +112,11 @@ def _kind(scene: Scene, said: str) -> tuple[str, str] | None:
     for book in phrasebooks(scene.resources, "checkins/events"):
         for kind in book.names():
             if match := book[kind].search(fold(said)):
-                return kind, said[slice(*kept(match))]
+                # Where the word ends a few others, they name it better: "mock test".
+                is_name = (
+                    match.end() == len(said) and estimate_tokens(said) <= _NAME_TOKENS and not _OWNED.search(fold(said))
+                )
+                return kind, said if is_name else said[slice(*kept(match))]
     return None
 
 
@@ -113,10 +130,12 @@ def _opening(scene: Scene, purpose: Purpose, key: str, fact: StoredFact, when: s
         kind = ""
     # A quote that moved the event may not name it.
     is_quotable = value in quote != value and estimate_tokens(quote) <= _QUOTE_TOKENS
-    if kind:
+    if fact.attribute == _MEDICINE:  # A check-in may show on a lock screen, so the medicine is not named.
+        name = f"{when}_medicine" + ("_theirs" if who else "")
+    elif kind:
         name = f"{when}_{kind}" if not person or kind == "loss" else f"{when}_theirs"
     else:
-        name, what = f"{when}_{'trouble' if fact.attribute == _STATE else 'other'}", quote if is_quotable else value
+        name, what = f"{when}_{'other' if fact.attribute == _EVENT else 'trouble'}", quote if is_quotable else value
         name += "" if is_quotable else "_named"
     templates = wordings(scene, "checkins", name)
     if not templates or WITHHELD in what:

@@ -48,11 +48,11 @@ class CareTopic:
 def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> list[Opening]:
     match topic.source:
         case "plain":
-            return _plain(scene, name, topic) if _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
+            return _plain(scene, name, topic) if has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "feelings":
             # Consoling someone who was never upset is worse than missing a passing gloom.
             is_upset = not lingering(scene, ("strong",)).keys().isdisjoint([Strain.STRESSED, Valence.NEGATIVE])
-            return _plain(scene, name, topic) if is_upset and _has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
+            return _plain(scene, name, topic) if is_upset and has_been_quiet(scene, _BEFORE_SMALL_TALK) else []
         case "events":
             return follow_ups(scene)
         case "appointments":
@@ -67,10 +67,10 @@ def occasions(scene: Scene, name: str, topic: CareTopic, *, requested: bool) -> 
             # A second try waits for a conversation, where it cannot simply be missed.
             return [step for step in step_openings(scene) if not raised(scene.shard, step.purpose, step.key).times]
         case "discovery":
-            return topic_openings(scene) if requested or _has_been_quiet(scene, SILENCE) else []
+            return topic_openings(scene) if requested or has_been_quiet(scene, SILENCE) else []
 
 
-def _has_been_quiet(scene: Scene, span: timedelta) -> bool:
+def has_been_quiet(scene: Scene, span: timedelta) -> bool:
     heard = last_heard(scene.shard, scene.at)
     return heard is None or scene.at - heard >= span
 
@@ -89,7 +89,9 @@ def _plain(scene: Scene, name: str, topic: CareTopic) -> list[Opening]:
         if fact.key != "no" and subject in ("", fact.topic)
         if scene.days_since(fact.statements[0].at) >= min(topic.every_days // 2, _LONGEST_FIRST_WAIT_DAYS)
     ]
-    if (topic.needs and not facts) or (topic.unless and scene.usable(*topic.unless)):
+    related = (person.relationship for person in scene.shard.table(StoredPerson))
+    is_ruled_out = scene.usable(*topic.unless) or any(relationship in topic.unless for relationship in related)
+    if (topic.needs and not facts) or is_ruled_out:
         return []
     return [_care(scene, name, name, "It is time for this topic.", facts[-1] if facts else None)]
 

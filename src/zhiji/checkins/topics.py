@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from zhiji.checkins.follow_ups import is_one_coming
-from zhiji.checkins.occasions import CareTopic, occasions
+from zhiji.checkins.occasions import SILENCE, CareTopic, has_been_quiet, occasions
 from zhiji.interests.scores import may_raise
 from zhiji.messages.raised import Opening, raised
 from zhiji.messages.scene import Scene
@@ -16,6 +16,7 @@ from zhiji.types import TopicScore
 _MOST_FOR_WAITING = 10
 _MOST_FOR_RESPONSE = 15
 _STILL_LOW = 0.3
+_SMALL_TALK_DAYS = 5
 _ABOUT_THEIR_DAYS = ("events", "appointments", "birthdays", "feelings")
 
 
@@ -42,6 +43,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
     rules, moods = _rules(scene.resources), lingering(scene)
     is_low = lingering_distress(scene) >= _STILL_LOW
     is_reserved, found = is_one_coming(scene), []
+    has_had_small_talk = _has_had_small_talk(scene, rules)
     for name, topic in rules.topics.items():
         record = raised(scene.shard, Purpose.CARE, name)
         parts = _parts(scene, rules, name, record, moods)
@@ -51,6 +53,8 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
             held = held or _untimely(scene, topic, record)
         if not held and not requested and is_reserved and topic.source not in _ABOUT_THEIR_DAYS:
             held = "A follow-up is about to fall due."
+        if not held and not requested and _is_small_talk(topic) and has_had_small_talk:
+            held = "They write often, and have had small talk lately."
         if not held and not requested and score < rules.minimum:
             held = f"Its score is below {rules.minimum:g}."
         if not held:
@@ -59,6 +63,18 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
             held = None if opening else "Nothing that is known calls for it."
         found.append(Candidate(TopicScore(name, score, parts, held), opening))
     return sorted(found, key=lambda candidate: (candidate.opening is None, -candidate.score.score))
+
+
+def _is_small_talk(topic: CareTopic) -> bool:
+    return topic.source == "plain" and not topic.needs
+
+
+def _has_had_small_talk(scene: Scene, rules: _Rules) -> bool:
+    """Someone who is here every day needs no greeting to bring them back."""
+    asked = (
+        raised(scene.shard, Purpose.CARE, name).asked_at for name, one in rules.topics.items() if _is_small_talk(one)
+    )
+    return not has_been_quiet(scene, SILENCE) and any(at and scene.days_since(at) < _SMALL_TALK_DAYS for at in asked)
 
 
 def _parts(scene: Scene, rules: _Rules, name: str, record: Raised, moods: dict[str, float]) -> dict[str, float]:

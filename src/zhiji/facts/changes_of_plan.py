@@ -18,6 +18,7 @@ from zhiji.storage.records import StoredFact, StoredMessage
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.attributes import PLANS, attribute_of
+from zhiji.text.dates import find_dates
 from zhiji.text.spelling import fold
 from zhiji.types import PlanState, Source
 
@@ -34,7 +35,7 @@ def plan_meant(
     resources: Resources, shard: Shard, claim: Claim, new: StoredFact, passage: Passage
 ) -> StoredFact | None:
     """`new` is the claim as a fact. One that changes nothing means a plan only if it plainly repeats it."""
-    if not new.is_believed or (new.source != Source.STATED and not claim.becomes):
+    if not (claim.becomes or (new.is_believed and new.source == Source.STATED)):
         return None
     plans = [plan for plan in _open_plans(resources, shard, new) if claim.becomes or _may_repeat(new, plan)]
     said = passage.folded[:_READ_CHARACTERS]
@@ -44,25 +45,33 @@ def plan_meant(
             share = min(share_said(resources, new.key, plan.key), 2 * share_said(resources, plan.key, new.key))
             return share if share > _MOST else 0
         named = share_said(resources, plan.key, said)
-        if not new.key:
-            return named
+        if not new.key:  # A plan that this very message brings is not the one that it changes.
+            is_older = plan.statements[0].message_id != new.said.message_id
+            return is_older * (named + share_said(resources, _undated(resources, plan), said))
         told = share_said(resources, new.key, _told_of(shard, plan))
         return told + named + (plan.person_id == new.person_id) / 4 if told > _MOST or named == 1 else 0
 
     best = max(plans, key=fit, default=None)
     if best and fit(best):
         return best
-    return _at_hand(shard, plans, new, said) if claim.becomes and not new.key else None
+    return _at_hand(shard, plans, new, said) if claim.becomes and new.is_believed and not new.key else None
 
 
 def follow_plan(shard: Shard, plan: StoredFact, new: StoredFact, becomes: PlanState | None) -> StoredFact | None:
     """Returns the fact that now stands for the plan, if one does."""
     if plan.ended_at and becomes not in (PlanState.MOVED, PlanState.UPCOMING):  # A mere mention does not revive it.
         return None
+    if not new.is_believed:
+        shard.update(plan, may_be_off=True)
+        return None
     if becomes is None and new.on in (None, plan.on):
         is_known = any(said.message_id == new.said.message_id is not None for said in plan.statements)
         statements = (*plan.statements[:1], *plan.statements[1:][-_KEPT_REPEATS:], new.said)
-        return plan if is_known else shard.update(plan, statements=statements, clock=new.clock or plan.clock)
+        return (
+            plan
+            if is_known
+            else shard.update(plan, statements=statements, clock=new.clock or plan.clock, may_be_off=False)
+        )
     named = new if new.source == Source.MANUAL else plan
     first = shard.table(StoredFact).get(plan.plan_id) or plan
     successor = replace(
@@ -121,6 +130,14 @@ def _told_of(shard: Shard, plan: StoredFact) -> str:
     """ "Cardiff" stands for a viewing there, though only the message said where it was."""
     messages = (shard.table(StoredMessage).get(said.message_id) for said in plan.statements[-3:])
     return fold("\n".join([*plan.words(), *(message.text[:_READ_CHARACTERS] for message in messages if message)]))
+
+
+def _undated(resources: Resources, plan: StoredFact) -> str:
+    """The words in which it was first told, but for its day, which many messages share."""
+    quote = fold(plan.statements[0].quote)
+    for start, end in (found.span for found in find_dates(resources, quote, plan.said.at.date())):
+        quote = quote[:start] + " " * (end - start) + quote[end:]
+    return quote
 
 
 def _at_hand(shard: Shard, plans: list[StoredFact], new: StoredFact, said: str) -> StoredFact | None:

@@ -10,7 +10,7 @@ from zhiji.errors import InvalidInputError
 from zhiji.facts import inference
 from zhiji.facts.beliefs import merge, withdraw
 from zhiji.facts.changes_of_plan import follow_plan, plan_meant
-from zhiji.facts.owners import known_names, may_be_meant, resolve
+from zhiji.facts.owners import is_same_name, known_names, may_be_meant, resolve
 from zhiji.facts.reply_preferences import current_preferences
 from zhiji.privacy.hiding import set_private
 from zhiji.privacy.subject import names_in
@@ -110,6 +110,7 @@ def propose(
         mood=mood,
         on=claim.on,
         clock=claim.clock,
+        is_fresh=claim.is_fresh,
         trace=fact_trace(resources, passage, claim.attribute, said),
     )
 
@@ -166,7 +167,7 @@ def _attributed(
     kinds = relationships(resources)
     is_unclear = len(may_be_meant(shard, about, kinds)) > 1
     person = resolve(shard, about, kinds, said.at, said.message_id)
-    if claim.only_names and (is_unclear or fold(claim.value) == fold(person.name or "")):
+    if claim.only_names and (is_unclear or is_same_name(fold(claim.value), fold(person.name or ""))):
         return None, person.id
     if claim.attribute == RELATIONSHIP:
         return None if is_unclear else replace(claim, value=person.relationship or claim.value, change=True), person.id

@@ -37,7 +37,7 @@ def may_be_meant(shard: Shard, mention: Mention, kinds: dict[str, Relationship])
     related = [person for person in people if compatible(person.relationship, mention.relationship, kinds)]
     if mention.name:
         fitting = [person for person in people if _could_also_be(person.relationship, mention.relationship, kinds)]
-        named = _called(shard, mention.name, fitting, _is_same) or _called(shard, mention.name, fitting, _is_part)
+        named = _called(shard, mention.name, fitting, is_same_name) or _called(shard, mention.name, fitting, _is_part)
         found = [person for person in named if person in related] or named
         found = found or _called(shard, mention.name, related, resemble)
     elif kind and kind.single:
@@ -87,7 +87,7 @@ def resemble(name: str, other: str) -> bool:
     return len(short) >= _SHORTEST_STEM and short.isascii() and full.startswith(short) and " " not in short
 
 
-def _is_same(name: str, other: str) -> bool:
+def is_same_name(name: str, other: str) -> bool:
     """A possessive typed with no apostrophe is the name too: "priyas bday"."""
     return other in (name, name.removesuffix("s"), name.removesuffix("'s")) or name == other.removesuffix("s")
 

@@ -32,6 +32,6 @@ def worded(
 def called(scene: Scene, person: StoredPerson) -> str:
     """Their name, or "your mother". Empty where that is hidden."""
     if person.name:
-        return "" if to_withhold(scene.shard, person.name) else person.name
+        return "" if to_withhold(scene.shard, person.name) else person.name[0].upper() + person.name[1:]
     label = shown_label(scene.resources, scene.shard, person, scene.language)
     return label and filled(wordings(scene, "checkins", "relative")[0], label=label)

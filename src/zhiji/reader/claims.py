@@ -34,6 +34,7 @@ class Claim:
     on: date | None = None  # when an event happens, or a goal is due
     believed_from: float = USABLE_CONFIDENCE
     clock: time | None = None
+    is_fresh: bool = False  # a complaint or a medicine that is news, and not how things have long been
     becomes: PlanState | None = None  # of a plan that has changed; an empty value then leaves it to the context
 
     @property

@@ -51,6 +51,8 @@ class Mentions:
                 relationship = fold(words[RELATIONSHIP])
             elif not name:
                 return None
+        if name and len(name) == 1 and not name.isascii():  # One character is a piece of some other word.
+            return Mention(relationship) if relationship else None
         if name and fold(name) in self._context.pet_names:
             return None
         if name and (titled := relationship_named(self._resources, name)):  # "Mum" is no name.
@@ -106,6 +108,6 @@ class Mentions:
     def _named(self, person: Mention, marks: list[Mark]) -> Iterator[Claim]:
         for mark in marks:
             name, confidence = self._words(mark), round(mark.confidence, 3)
-            is_name = mark.label == "name" and not relationship_named(self._resources, name)
+            is_name = mark.label == "name" and len(name) > 1 and not relationship_named(self._resources, name)
             if person.name and is_name and confidence >= _ENOUGH_TO_MEET and mark.stance != "end":
                 yield Claim("name", name, name, confidence, "relationships", person, believed_from=LIKELY)

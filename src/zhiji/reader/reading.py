@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from zhiji.models.encoder import Encoder, load_encoder
 from zhiji.reader.answers import read_answer
-from zhiji.reader.claims import LIKELY, POSSIBLE, SURE, Claim, Mention
+from zhiji.reader.claims import LIKELY, SURE, Claim, Mention
 from zhiji.reader.commands import Command, read_commands, subjects_in
 from zhiji.reader.fact_topics import OTHER, FactTopics
 from zhiji.reader.fusion import fuse
@@ -53,7 +53,7 @@ class Reading:
     is_follow_up: bool = False  # it names no subject, and leans on the turn before
     wants_recap: bool = False  # of themselves, a stretch of time, or where the talk left off
     wants_agenda: bool = False
-    is_personal: bool = False  # a task that knowing their life would help with
+    personal: float = 0  # the chance that knowing their life would help with it
     is_a_programs: bool = False  # software wrote it: a request for a title, say
 
 
@@ -125,7 +125,7 @@ class Reader:
             prediction.flags["follow_up"] >= LIKELY,
             prediction.flags["recap"] >= LIKELY,
             prediction.flags["agenda"] >= LIKELY,
-            prediction.flags["personal"] >= POSSIBLE,
+            prediction.flags["personal"] + prediction.kinds["past"],
             prediction.kinds["program"] >= SURE,
         )
 

@@ -35,6 +35,9 @@ def read_reminders(
         return []
     now, folded = context.at.astimezone(context.zone), passage.folded
     anywhere = read_when(resources, " ".join(folded[start:end] for start, end in own)[: passage.encoding.reach], now)
+    stance = max(("fix", "end"), key=lambda one: prediction.flags[f"plan_{one}"])
+    if not wanted and prediction.flags[f"plan_{stance}"] >= POSSIBLE:
+        return [ReminderRequest("", anywhere, _BECOMES[stance])]
     if not wanted:  # Their whole message says what it is for.
         return [ReminderRequest(excerpt(passage.text, LONGEST_TEXT), anywhere)] if anywhere else []
     times = [mark for mark in marks if mark.label == "when"]

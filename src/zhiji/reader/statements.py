@@ -27,6 +27,9 @@ _DATED = ("event", "goal", "contact")
 _ALLERGIC = ("allerg", "过敏")
 _PURSUITS = ("habit", "goal", "likes", "event", "state", "note")
 _LONGEST_CHANGE = 300
+_TROUBLES = ("health_concerns", "medication")
+_POSSIBLE_TROUBLE = 0.2
+_POSSIBLY_OFF = 0.08  # Asking after what was called off is much worse than not asking.
 _BECOMES = {"fix": PlanState.MOVED, "end": PlanState.CALLED_OFF, "done": PlanState.DONE}
 
 
@@ -56,6 +59,7 @@ class Statements:
         self._attributes, self._words = attributes(resources), value_words(resources)
         self._marks = [mark for mark in prediction.marks if is_within(own, mark.start, mark.end)]
         self._flags, self._mentions = prediction.flags, Mentions(resources, passage, context, self._marks)
+        self._is_a_reminder = prediction.kinds["remind"] >= LIKELY
         self._today = context.at.astimezone(context.zone).date()
         values = [mark for mark in self._marks if mark.label in self._attributes and not mark.is_mention]
         self._values = self._with_plain_allergies(list(filter(_is_worth_keeping, self._with_replacements(values))))
@@ -135,6 +139,7 @@ class Statements:
             on=on,
             believed_from=LIKELY,
             clock=clock,
+            is_fresh=mark.label in _TROUBLES and (mark.stance == "fix" or self._flags["trouble"] >= _POSSIBLE_TROUBLE),
         )
         if mark.label in PLANS and mark.stance in _BECOMES:
             is_pointer = fold(value) in self._words.pointers
@@ -175,14 +180,16 @@ class Statements:
 
     def _changed_plan(self) -> Iterator[Claim]:
         """Where the message as a whole changes a plan, but no words were marked as standing for it."""
-        stance = max(_BECOMES, key=lambda stance: self._flags[f"plan_{stance}"])
-        chance, text = self._flags[f"plan_{stance}"], self._passage.text
-        is_marked = any(mark.label in PLANS and mark.stance in _BECOMES for mark in self._values)
-        if chance >= LIKELY and not is_marked and len(text) <= _LONGEST_CHANGE and self._own == [Span(0, len(text))]:
+        chances, text = {stance: self._flags[f"plan_{stance}"] for stance in _BECOMES}, self._passage.text
+        stance = max(chances, key=chances.__getitem__) if max(chances.values()) >= LIKELY else "end"
+        faint = (mark.confidence for mark in self._marks if mark.label in PLANS and mark.stance == stance)
+        chance = max([chances[stance], *(min(one, DOUBTFUL) for one in faint)])
+        is_marked = any(mark.label in PLANS and mark.stance == stance for mark in self._values)
+        is_plain = len(text) <= _LONGEST_CHANGE and self._own == [Span(0, len(text))]
+        if chance >= _POSSIBLY_OFF and is_plain and not (is_marked or self._is_a_reminder):
             on, clock = self._time(Mark(0, len(text), "event", stance, None, False, chance))
-            yield Claim(
-                "event", "", text, round(chance, 3), on=on, believed_from=LIKELY, clock=clock, becomes=_BECOMES[stance]
-            )
+            claim = Claim("event", "", text, round(chance, 3), on=on, believed_from=LIKELY, clock=clock)
+            yield replace(claim, becomes=_BECOMES[stance])
 
     def _time(self, mark: Mark) -> tuple[date | None, time | None]:
         """The nearest time that was marked, unless it is a reminder's, or else one in the same clause."""

@@ -13,12 +13,11 @@ from zhiji.recall.terms import Term, Word, is_small_talk, says, terms_of, word_v
 from zhiji.recall.trace import TERM
 from zhiji.recall.trace_index import TraceIndex
 from zhiji.resources import Resources
-from zhiji.text.spelling import Span, estimate_tokens
+from zhiji.text.spelling import Span
 
 _READ_CHARACTERS = 2000
 _MAX_WORDS = 40
 _MAX_QUESTIONS = 3
-_FEW_TOKENS = 9
 _STOP_WORD_WEIGHT = 0.05
 _ASIDE_WEIGHT = 0.25
 
@@ -33,8 +32,6 @@ class Intent:
     wants_advice: bool
     wants_reply: bool
     wants_time: bool
-    wants_summary: bool
-    spans_time: bool
     is_small_talk: bool  # or has nothing but stop words and numbers
 
 
@@ -65,19 +62,8 @@ def intent_of(resources: Resources, passage: Passage) -> Intent:
         wants_advice=not wants_reply and says(resources, "wants_advice", folded),
         wants_reply=wants_reply,
         wants_time=says(resources, "wants_time", folded),
-        wants_summary=says(resources, "wants_summary", folded),
-        spans_time=says(resources, "spans_time", folded),
         is_small_talk=not (has_words or about_self) or is_small_talk(resources, folded),
     )
-
-
-def is_follow_up(resources: Resources, passage: Passage) -> bool:
-    """It is too short to name its subject, and points back instead."""
-    intent = intent_of(resources, passage)
-    is_bare = estimate_tokens(passage.folded[:_READ_CHARACTERS]) <= _FEW_TOKENS and not (
-        intent.about_self or intent.wants_reply
-    )
-    return is_bare and says(resources, "points_back", passage.folded[:_READ_CHARACTERS])
 
 
 def read_query(resources: Resources, index: TraceIndex, passage: Passage, skip: Collection[Span] = ()) -> Query:

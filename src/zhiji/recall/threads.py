@@ -34,3 +34,8 @@ def other_occasions(shard: Shard, message: StoredMessage) -> list[StoredMessage]
     rows = np.flatnonzero((index["saying"] == index["saying"][own]) & index.traces.filled)
     _, firsts = np.unique(index["day"][rows], return_index=True)
     return [one for one in index.messages_at(rows[firsts][::-1][:_NEWEST]) if one.at.date() != message.at.date()]
+
+
+def shares_a_rare_word(shard: Shard, terms: list[int], message: StoredMessage) -> bool:
+    shared = np.intersect1d(np.array(terms, TERM), np.frombuffer(message.trace.terms if message.trace else b"", TERM))
+    return bool(len(shared) and shard.view(RecallIndex).traces.occurrences(shared)[2].max() >= _RARE)

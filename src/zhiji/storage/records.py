@@ -210,6 +210,8 @@ class StoredFact(Record, frozen=True, kw_only=True):
     plan_id: str | None = None  # of an event or goal that has changed: the id of its first fact
     moved_from: date | None = None
     is_done: bool = False  # they have said that it happened
+    is_fresh: bool = False  # a complaint or a medicine that was news when it was last said
+    may_be_off: bool = False  # a later message perhaps called it off, so it is not asked about
     private: bool = False
     giveaways: tuple[str, ...] = ()  # while it is private: the words that name the same thing in other messages
     withheld: tuple[str, ...] = ()  # stretches of its value and quotes that tell of a removed fact
@@ -645,7 +647,7 @@ class Relayed(Record, frozen=True, kw_only=True):
     number: int
     names: tuple[str, ...]  # fingerprints of its id, and of those of its items and its conversation
     follows: int | None = None  # the number of the response that it goes on from
-    is_translated: bool = False  # the upstream knows nothing of it
+    is_unhosted: bool = False  # the upstream knows nothing of it
     has_turn: bool = False
     session: str | None = None
     request: str | None = None  # its turn's key, kept only with the message, of which it is a hash

@@ -1,6 +1,5 @@
 """From the network's scores to a prediction."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +33,10 @@ def softmax(scores: Vector) -> Vector:
 def decode(weights: Weights, message: Message, scores: Scores) -> Prediction:
     labels, encoding = weights.labels, message.encoding
     scaled = scores.message * weights.tensors["calibration.scale"] + weights.tensors["calibration.shift"]
-    chances: dict[str, dict[str, float]] = {}
+    chances = {}
     for name, columns in labels.message_columns.items():
         row = softmax(scaled[columns]) if name in CHOICES else sigmoid(scaled[columns])
-        chances[name] = defaultdict(float, zip(getattr(labels, name), row.tolist(), strict=True))
+        chances[name] = dict(zip(getattr(labels, name), row.tolist(), strict=True))
     voice = scores.tokens[:, labels.token_columns["borrowed"].start]
     borrowed = borrowed_stretches(message.text, encoding.starts, encoding.ends, voice)
     marks, _ = find_marks(weights, message, scores.tokens)

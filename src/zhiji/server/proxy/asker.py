@@ -25,6 +25,7 @@ class Asker:
     """`bypass` is why memory stays out of the request, as the response's header says it."""
 
     user_id: str | None
+    space: str
     key_id: str
     bypass: str | None
     as_themselves: bool
@@ -38,6 +39,7 @@ class Asker:
         reasons = {"no-user": user_id is None, "off": memory == "off", "background": _option(headers, TASK_HEADER)}
         return cls(
             user_id,
+            caller.space,
             caller.key.id,
             bypass=next(filter(reasons.get, reasons), None),
             as_themselves=memory == "on",
@@ -48,7 +50,7 @@ class Asker:
     def user(self, z: Zhiji) -> User:
         """The one way from a request to a person's memory."""
         assert self.user_id is not None
-        return z.user(self.user_id)
+        return z.user(self.user_id, space=self.space)
 
 
 def _option(headers: Headers, name: str) -> str:

@@ -25,6 +25,7 @@ class Said:
     words: str
     request: Request
     is_fiction: bool = False
+    speaker: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,9 +109,12 @@ class Briefer:
             said = thread.said
         else:
             return None
-        mood = self._danger(speech) or asker.mood
+        mood, user = self._danger(speech) or asker.mood, user.speaker(said.speaker) if said.speaker else user
+        request = replace(said.request, resent=frozenset(text_of(message).strip() for message in messages))
         with TURN_SECONDS.time():
-            brief = user.turn(said.words, session=asker.session, mood=mood, request=said.request)
+            brief = user.turn(said.words, session=asker.session, mood=mood, request=request)
+        if not brief.text:  # The reader took it for a program's prompt.
+            return None
         begun = text_of(messages[-1]) if messages[-1].get("role") == "assistant" else ""
         briefed = api.with_brief(body, speech.index if speech else None, brief.text)
         memory = "role-play" if said.is_fiction else "on"
@@ -137,7 +141,9 @@ class Briefer:
             request = Request(request.key, follows=thread.said.request.key if thread.said else None)
         elif before := self._speech(messages[: speech.index], as_themselves=asker.as_themselves):
             request = replace(request, follows=named(before).key)
-        return Said(speech.words, request, is_fiction=speech.verdict == "role-play")
+        name, is_fiction = messages[speech.index].get("name"), speech.verdict == "role-play"
+        is_group = isinstance(name, str) and name.strip() and self._z.settings.groups and not is_fiction
+        return Said(speech.words, request, is_fiction, name if is_group else None)
 
     def _danger(self, speech: Speech | None) -> Mood | None:
         return mood if speech and speech.doubtful and (mood := self._z.read_mood(speech.doubtful)).crisis else None

@@ -13,7 +13,7 @@ from zhiji.server.proxy.held import Held
 from zhiji.server.proxy.replies import MISSHAPEN
 from zhiji.server.proxy.request import Body, encode
 from zhiji.storage.records import Relayed
-from zhiji.storage.relayed import NOBODY, RelayedResponses
+from zhiji.storage.relayed import NOBODY
 from zhiji.types import Request
 
 _CONTENT = ("content", "encrypted_content", "arguments", "output", "input", "action", "result")
@@ -44,7 +44,7 @@ class Chains:
     """The store holds only whose an id is. What it stands for is `Held`."""
 
     def __init__(self, z: Zhiji) -> None:
-        self._z, self._relayed = z, RelayedResponses(z._parts.store)
+        self._z, self._relayed = z, z.relayed
         self._held = Held(_Past.size)
 
     def owned(self, asker: Asker, name: str) -> Relayed:
@@ -63,7 +63,7 @@ class Chains:
         if not records:
             return Link(body)
         last = records[0]
-        is_ours = last.is_translated and bool(body.get("previous_response_id"))
+        is_ours = last.is_unhosted and bool(body.get("previous_response_id"))
         held = self._get(asker, named[0]) or self._rebuilt(asker, named[0], last, items, is_ours=is_ours)
         if is_ours:
             body = {name: value for name, value in body.items() if name != "previous_response_id"}
@@ -96,7 +96,7 @@ class Chains:
             _owner(asker),
             [_scoped(asker, name) for name in names],
             follows=link.follows,
-            is_translated=not is_hosted,
+            is_unhosted=not is_hosted,
             has_turn=turn is not None,
             session=turn and turn.brief.session,
             request=said and said.request.key,
@@ -119,7 +119,7 @@ class Chains:
         resolved = []
         for item in items:
             record = records.get(name := str(item.get("id")))
-            if not item.get("id") or (record and not (record.is_translated and is_reference(item))):
+            if not item.get("id") or (record and not (record.is_unhosted and is_reference(item))):
                 resolved.append(item)
             elif record:
                 resolved += self._referred(asker, name, record)

@@ -83,7 +83,7 @@ async def _owner(request: Request, caller: Caller, name: str) -> tuple[Asker, bo
     """And whether the upstream has it."""
     asker = await asker_of(request, caller, RESPONSES, {})
     record = await run_in_threadpool(request.app.state.chains.owned, asker, name)
-    return asker, not record.is_translated or "/v1/conversations/" in request.scope["path"]
+    return asker, not record.is_unhosted or "/v1/conversations/" in request.scope["path"]
 
 
 async def _with_own_items(request: Request, asker: Asker) -> Body:
