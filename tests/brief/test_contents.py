@@ -65,7 +65,7 @@ def test_the_assistants_answer_comes_when_it_is_asked_for(mei):
 def test_separate_occasions_can_be_counted(mei):
     for day in (0, 2, 4):
         talk(mei, "I went running today", at=later(days=day))
-    assert ask(mei, "How many times did I go running?").partition("said earlier")[2].count("I went running") == 3
+    assert ask(mei, "How many times did I go running?").count(': "I went running') == 3
 
 
 def test_a_follow_up_is_read_with_its_conversation(mei):

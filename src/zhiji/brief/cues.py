@@ -102,4 +102,5 @@ class Cue:
     word: Callable[[Macros], str]
     ref: str | None = None
     required: bool = False  # kept even when the budget is spent
+    is_closest: bool = False  # one of the best matches for a question about the past
     place: float = 0  # orders the lines of a section, whatever order they were chosen in

@@ -15,7 +15,7 @@ from zhiji.storage.records import WITHHELD, StoredFact, StoredMessage, StoredPer
 from zhiji.text.attributes import CLOSE_FAMILY, attribute_of, attributes
 from zhiji.text.patterns import phrasebooks
 from zhiji.text.spelling import excerpt
-from zhiji.types import Source, Valence
+from zhiji.types import USABLE_CONFIDENCE, Source, Valence
 
 _MOST_FACTS = 4
 _MOST_FACTS_OF_A_PERSON = 6
@@ -67,7 +67,7 @@ def portrait_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     reviewed = people if reach.depth == Depth.REVIEW else []
     birthdays = _usable(turn, (fact for person in reviewed for fact in index.standing(person.id, "birthday")))
     return [
-        *(_fact_cue(turn, fact, "Who they are.", is_brief=True) for fact in own),
+        *(_fact_cue(turn, fact, "Who they are.", is_brief=fact.confidence >= USABLE_CONFIDENCE) for fact in own),
         *(_fact_cue(turn, fact, "What is going on or coming up.") for fact in plans[: _MOST_PLANS * more]),
         *(_fact_cue(turn, fact, "A birthday.", is_brief=True) for fact in birthdays),
         *_people_cues(turn, people),
@@ -157,12 +157,14 @@ def _fact_cue(
     person = turn.shard.table(StoredPerson).get(fact.person_id)
     shown = shown_fact(turn.resources, turn.shard, fact)
     value, quote = excerpt(shown.value, _QUOTE_CHARACTERS), excerpt(shown.quote, _QUOTE_CHARACTERS)
+    source = turn.shard.table(StoredMessage).get(fact.said.message_id)
+    is_resent = source is not None and source.text in turn.resent
     line: FactLine = {
         "speaker": speaker,
         "who": speaker or (_who(turn, person) or WITHHELD if person else ""),
         "label": attribute.zh if turn.language == "zh" else attribute.en,
         "value": value,
-        "quote": quote if fact.source == Source.STATED and not is_brief else "",
+        "quote": quote if fact.source == Source.STATED and not (is_brief or is_resent) else "",
         "inferred": fact.source == Source.INFERRED,
         "unconfirmed": fact.needs_confirmation(attribute),
         "day": fact.said.at.astimezone(turn.zone).date(),

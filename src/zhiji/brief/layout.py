@@ -1,7 +1,6 @@
 """Words the planned cues within the budget."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from zhiji.brief.cues import Cue, Macros
 from zhiji.text.spelling import estimate_tokens
@@ -9,7 +8,7 @@ from zhiji.text.templates import as_line
 from zhiji.types import BriefPart
 
 OPEN, CLOSE = "<zhiji-brief>", "</zhiji-brief>"
-_LAYOUT_TOKENS = 40
+_LAYOUT_TOKENS, _CLOSEST_TOKENS = 40, 30
 _LINE_TOKENS = 2
 
 
@@ -17,14 +16,17 @@ def render(macros: Macros, cues: Sequence[Cue], budget: int) -> tuple[str, tuple
     """Required cues are paid for first; the rest are taken in order while they fit."""
     parts = [BriefPart(cue.section.value, as_line(cue.word(macros)), cue.why, cue.ref) for cue in cues]
     costs = [estimate_tokens(part.text) + _LINE_TOKENS for part in parts]
-    spare = budget - _LAYOUT_TOKENS - sum(cost for cue, cost in zip(cues, costs, strict=True) if cue.required)
+    frame = _LAYOUT_TOKENS + (_CLOSEST_TOKENS if any(cue.is_closest for cue in cues) else 0)
+    spare = budget - frame - sum(cost for cue, cost in zip(cues, costs, strict=True) if cue.required)
     chosen = []
     for cue, part, cost in zip(cues, parts, costs, strict=True):
         if cue.required or cost <= spare:
-            chosen.append((cue.place, part))
+            chosen.append((cue, part))
             spare -= 0 if cue.required else cost
-    kept = [part for _, part in sorted(chosen, key=itemgetter(0))]
+    chosen.sort(key=lambda pair: pair[0].place)
     lines: dict[str, list[str]] = {}
-    for part in kept:
+    for cue, part in chosen:
         lines.setdefault(part.section, []).append(part.text)
-    return f"{OPEN}\n{macros.layout(lines).strip()}\n{CLOSE}", tuple(kept)
+        if cue.is_closest:  # They stay in their section too, for a layout that does not set them apart.
+            lines.setdefault("closest", []).append(part.text)
+    return f"{OPEN}\n{macros.layout(lines).strip()}\n{CLOSE}", tuple(part for _, part in chosen)

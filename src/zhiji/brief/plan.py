@@ -1,5 +1,7 @@
 """Decides what a brief should hold, most important first."""
 
+from dataclasses import replace
+
 from zhiji.brief.cues import Cue, Section
 from zhiji.brief.fact_cues import fact_cues, known_cues, portrait_cues, safety_cues
 from zhiji.brief.group_cues import group_cues
@@ -42,7 +44,8 @@ def plan(turn: TurnScene, reach: Reach, heard: list[Cue], company: list[Cue]) ->
     if reach.depth == Depth.REVIEW:
         return _once([*cues, *portrait, *known_cues(turn), *found[:_BEST], *near, *lately, *found])
     if reach.depth == Depth.PAST:
-        return _once([*cues, *found[: 2 * _BEST], *near, *found, *portrait, *lately])
+        closest = [replace(cue, is_closest=not mood.crisis) for cue in _once(found)[:_BEST]]
+        return _once([*cues, *closest, *found[: 2 * _BEST], *near, *found, *portrait, *lately])
     return _once([*cues, *found[:_BEST], *near, *portrait, *lately[:_BEST], *found, *lately])
 
 

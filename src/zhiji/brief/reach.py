@@ -58,7 +58,9 @@ class Reach:
         """Whether the turn itself invites what is delicate."""
         return self.is_confiding or self.looks_back
 
-    def may_quote(self, turn: TurnScene, message: StoredMessage, *, is_related: bool = False, is_best: bool = False) -> bool:
+    def may_quote(
+        self, turn: TurnScene, message: StoredMessage, *, is_related: bool = False, is_best: bool = False
+    ) -> bool:
         """Naming someone does not call up their secrets, and an errand does not call up grief.
 
         `is_best` says that it is among the first few that search found.
@@ -99,7 +101,7 @@ def reach_of(turn: TurnScene) -> Reach:
         bool(is_confiding or people or reading.claims or is_hinted or reading.personal >= _PERSONAL) and is_own
     )
     asks_of_self = turn.moment == Moment.TASK and intent.about_self and not (intent.wants_advice or reading.claims)
-    looks_back = reading.looks_back or (asks_of_self and is_own)
+    looks_back = reading.looks_back or (asks_of_self and is_own and reading.personal >= _HINTED)
     asks_for_a_fact = (reading.looks_back and not intent.wants_advice) or (looks_back and intent.questions)
     if turn.did(Action.SHOW) or reading.wants_recap or reading.wants_agenda:
         depth = Depth.REVIEW
