@@ -104,6 +104,33 @@ def test_zhiji_supplies_the_history_that_the_host_lacks_even_after_a_restart(sto
 
 
 @unhosted
+@pytest.mark.parametrize("is_spoken", [True, False])
+def test_what_is_forgotten_leaves_the_history_that_zhiji_supplies(server, model, is_spoken):
+    api = Responses(server)
+    response = api.send("What is the capital of Peru?")
+    response = api.send("I have a rabbit named Clover", previous_response_id=response.id)
+    if is_spoken:
+        response = api.send("Forget about my rabbit", previous_response_id=response.id)
+    else:
+        server.z.user("owner").forget("my rabbit")
+    api.send("And of Chile?", previous_response_id=response.id)
+    assert "Peru" in history(model) and "Clover" not in history(model)
+
+
+@unhosted
+def test_a_tool_loop_that_forgets_something_can_end(server, model):
+    api = Responses(server)
+    response = api.send("I have a rabbit named Clover")
+    model.call = ("web_search", {"query": "snacks"})
+    response = api.send("Any snack ideas?", tools=api.tools(), previous_response_id=response.id)
+    server.z.user("owner").forget("my rabbit")
+    model.call = None
+    response = api.send(result_of(response), previous_response_id=response.id)
+    api.send("Thanks, and a drink?", previous_response_id=response.id)
+    assert "snack" in history(model) and "Clover" not in history(model)
+
+
+@unhosted
 def test_a_tool_call_that_is_no_longer_held_is_an_error_that_says_what_to_do(store, model):
     with another(store, model) as one, another(store, model) as two:
         model.call = ("web_search", {})

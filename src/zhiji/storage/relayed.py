@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from zhiji.storage.records import Relayed, StoredMessage
+from zhiji.storage.records import Erased, Refused, Relayed, StoredMessage
 from zhiji.storage.shard import Record, Shard
 from zhiji.storage.store import Store
 
@@ -46,6 +46,11 @@ class RelayedResponses:
         with self._store.read(owner) as shard:
             known = shard.view(_Names).by_name
             return {name: record for name in names if (record := known.get(_fingerprint(shard, name)))}
+
+    def removals(self, owner: str) -> int:
+        """A number that changes whenever they have something forgotten or deleted."""
+        with self._store.read(owner) as shard:
+            return sum(len(room.table(kind)) for room in shard.rooms() for kind in (Erased, Refused))
 
     def chain(self, owner: str, last: Relayed) -> list[Relayed]:
         """The responses that lead to this one, oldest first, as far back as they are kept."""

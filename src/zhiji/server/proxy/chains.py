@@ -26,6 +26,7 @@ class _Past:
     items: list[Body] = field(default_factory=list)
     anchor: str | None = None
     said: Said | None = None
+    removals: int = 0  # the person's count of them before any of this was said
 
     def size(self) -> int:
         return len(encode({"items": self.items, "words": self.said and self.said.words}))
@@ -38,6 +39,7 @@ class Link:
     body: Body
     thread: Thread | None = None
     follows: int | None = None
+    removals: int = 0  # as in `_Past`
 
 
 class Chains:
@@ -53,25 +55,31 @@ class Chains:
         raise _not_found(name)
 
     def link(self, asker: Asker, body: Body, field: str = "input") -> Link:
+        removals = self._relayed.removals(_owner(asker))
         if items := items_of(body, field):
-            resolved = self._resolved(asker, items)
+            resolved = self._resolved(asker, items, removals)
             body = body if resolved == items else body | {field: resolved}
         if isinstance(options := body.get("prompt_cache_options"), dict) and options.get("comparison_response_id"):
             self.owned(asker, str(options["comparison_response_id"]))
         named = [str(name) for name in (body.get("previous_response_id"), _conversation(body)) if name]
         records = [self.owned(asker, name) for name in named]
         if not records:
-            return Link(body)
+            return Link(body, removals=removals)
         last = records[0]
         is_ours = last.is_unhosted and bool(body.get("previous_response_id"))
-        held = self._get(asker, named[0]) or self._rebuilt(asker, named[0], last, items, is_ours=is_ours)
+        held = self._get(asker, named[0])
+        # What they have had forgotten since must not be sent again. A tool loop cannot be rebuilt, so it ends first.
+        if held is None or (held.removals != removals and not _is_tool_step(items)):
+            held = self._rebuilt(asker, named[0], last, items, is_ours=is_ours)
+        else:
+            removals = held.removals
         if is_ours:
             body = {name: value for name, value in body.items() if name != "previous_response_id"}
             body |= {"input": [*held.items, *items_of(body)]}
             if not held.anchor:
-                return Link(body, follows=last.number)
+                return Link(body, follows=last.number, removals=removals)
             body |= {"previous_response_id": held.anchor}
-        return Link(body, Thread(f"{last.number} {named[0]}", held.said), last.number)
+        return Link(body, Thread(f"{last.number} {named[0]}", held.said), last.number, removals)
 
     def record(
         self, asker: Asker, link: Link, turn: OpenTurn | None, reply_id: str | None, raw: bytes, *, is_stream: bool
@@ -86,12 +94,12 @@ class Chains:
         is_hosted = bool(response.get("store", "previous_response_id" in response))
         said = turn.said if turn else None
         if is_hosted or _conversation(link.body):
-            self._hold(asker, _conversation(link.body) or names[0], _Past(said=said))
+            self._hold(asker, _conversation(link.body) or names[0], _Past(said=said, removals=link.removals))
         elif link.body.get("store") is not False:
             history = [*items_of(link.body), *response["output"]]
-            self._hold(asker, names[0], _Past(history, link.body.get("previous_response_id"), said))
+            self._hold(asker, names[0], _Past(history, link.body.get("previous_response_id"), said, link.removals))
             for item in output:
-                self._hold(asker, item["id"], _Past([item]))
+                self._hold(asker, item["id"], _Past([item], removals=link.removals))
         self._relayed.add(
             _owner(asker),
             [_scoped(asker, name) for name in names],
@@ -113,7 +121,7 @@ class Chains:
         self._relayed.drop(_owner(asker), _scoped(asker, name))
         self._hold(asker, name, _Past())
 
-    def _resolved(self, asker: Asker, items: list[Body]) -> list[Body]:
+    def _resolved(self, asker: Asker, items: list[Body], removals: int) -> list[Body]:
         """A host looks an item up by its id, so one that is not the asker's must not reach it."""
         records = self._find(asker, [str(item["id"]) for item in items if item.get("id")])
         resolved = []
@@ -122,7 +130,7 @@ class Chains:
             if not item.get("id") or (record and not (record.is_unhosted and is_reference(item))):
                 resolved.append(item)
             elif record:
-                resolved += self._referred(asker, name, record)
+                resolved += self._referred(asker, name, record, removals)
             elif is_reference(item) or not any(item.get(part) is not None for part in _CONTENT):
                 raise _not_found(name)
             else:  # From before Zhiji was put in between, say. Sealed reasoning opens only under its id.
@@ -130,8 +138,8 @@ class Chains:
                 resolved.append(item if is_sealed else {key: value for key, value in item.items() if key != "id"})
         return resolved
 
-    def _referred(self, asker: Asker, name: str, record: Relayed) -> list[Body]:
-        if held := self._get(asker, name):
+    def _referred(self, asker: Asker, name: str, record: Relayed, removals: int) -> list[Body]:
+        if (held := self._get(asker, name)) and (held.removals == removals or not name.startswith("msg_")):
             return held.items
         if name.startswith("fc_") or not record.has_turn:
             raise _lost(name)
@@ -147,7 +155,7 @@ class Chains:
         )
         if not is_ours:
             return _Past(said=said)
-        if not last.has_turn or any("call_id" in item for item in new_items):
+        if not last.has_turn or _is_tool_step(new_items):
             raise _lost(name)
         roles = {id_: role for one in chain for id_, role in ((one.message_id, "user"), (one.reply_id, "assistant"))}
         return _Past([{"role": role, "content": texts[id_]} for id_, role in roles.items() if id_ in texts], said=said)
@@ -166,6 +174,10 @@ class Chains:
 
     def _hold(self, asker: Asker, name: str, held: _Past) -> None:
         self._held.put((_owner(asker), _scoped(asker, name)), held)
+
+
+def _is_tool_step(items: list[Body]) -> bool:
+    return any("call_id" in item for item in items)
 
 
 def _owner(asker: Asker) -> str:
