@@ -12,7 +12,7 @@ from zhiji.server.proxy.upstream import Upstream
 
 __all__ = ["lifespan", "router"]
 
-router = APIRouter(prefix="/v1", tags=["proxy"])
+router = APIRouter(tags=["proxy"])
 for _part in (routes, hosted, stateless):
     router.include_router(_part.router)
 

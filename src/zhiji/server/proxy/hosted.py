@@ -21,7 +21,7 @@ from zhiji.server.proxy.routes import asker_of, read_body
 # It goes into the upstream's URL, so it must not be able to lead anywhere else.
 ItemId = Annotated[str, Path(pattern=r"^[\w-]+$")]
 
-router = APIRouter()
+router = APIRouter(prefix="/v1")
 
 
 @router.post("/responses/input_tokens", name="count_response_tokens")

@@ -21,7 +21,7 @@ from zhiji.server.proxy.request import Body, encode
 # A body up to this size is parsed sooner than a thread could be handed it.
 _INLINE_BYTES = 2**19
 
-router = APIRouter()
+router = APIRouter(prefix="/v1")
 
 
 @router.post("/chat/completions")

@@ -15,7 +15,7 @@ from zhiji.server.proxy.forwarding import forward
 from zhiji.server.proxy.routes import read_body, read_raw
 from zhiji.server.proxy.upstream import UNREACHABLE, unreachable, whole_response
 
-router = APIRouter(dependencies=[Depends(authenticate)])
+router = APIRouter(prefix="/v1", dependencies=[Depends(authenticate)])
 
 
 class _Listing(msgspec.Struct):

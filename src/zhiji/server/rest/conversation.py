@@ -23,12 +23,14 @@ class Said(Text, Timed):
 
 
 class NewTurn(Said):
+    speaker: str | None = Field(None, description="Who is speaking, in a group.")
     mood: Mood | None = Field(None, description="The host's own reading, from voice, say.")
     request_key: str | None = Field(None, description="A repeat with the same key returns the first brief.")
     follows_key: str | None = Field(None, description="The `request_key` before it. A second to follow one is an edit.")
 
 
 class NewReply(Said):
+    speaker: str | None = Field(None, description="In a group, whose message `to` is.")
     to: str | None = Field(None, description="The `message_id` that it answers; it replaces an earlier reply to it.")
 
 
@@ -60,12 +62,13 @@ def take_turn(me: Me, body: NewTurn) -> Brief:
     """Learns from a message and returns the brief for a model."""
     follows = ascii(body.follows_key) if body.follows_key else None
     request = Request(ascii(body.request_key), follows=follows) if body.request_key else None
-    return me.turn(body.text, session=body.session, at=body.at, mood=body.mood, request=request)
+    return me.turn(body.text, speaker=body.speaker, session=body.session, at=body.at, mood=body.mood, request=request)
 
 
 @router.post("/replies")
 def record_reply(me: Me, body: NewReply) -> Recorded:
     """Records the assistant's reply."""
+    me = me.speaker(body.speaker) if body.speaker else me
     to = me.history.brief(body.to) if body.to else None
     return Recorded(me.replied(body.text, session=body.session, at=body.at, to=to))
 
