@@ -18,6 +18,7 @@ from benchmarks.comparison.tables import HUGE, LARGE, SMALL, Results, fastest_pe
 
 _ALONE = {
     "proxy": (zhiji_alone.proxy_milliseconds, SMALL),
+    "first-token": (zhiji_alone.slowest_first_token_milliseconds, SMALL),
     "first-turn": (zhiji_alone.first_turn_seconds, LARGE),
     "one-shot": (zhiji_alone.one_shot_seconds, SMALL),
     "memory": (zhiji_alone.server_megabytes, LARGE),

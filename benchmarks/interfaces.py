@@ -29,6 +29,7 @@ from zhiji.integrations.importing import import_history
 from zhiji.types import OWNER
 
 _IMPORTED = 100
+_SPACE, _SPEAKER = "work", "Ana"
 _FORGOTTEN = ["Lisbon", "成都", "Osaka", "杭州", "Denver", "西安"]  # places in everyday.toml, one for each call
 _CHANGES = {"turn": operator.gt, "import": operator.gt, "forget": operator.lt}  # in the number of stored messages
 
@@ -41,13 +42,21 @@ class Given:
     subject: str
     file: Path
 
+    @property
+    def reminder(self) -> str:
+        return f"Remind me tomorrow at 9 to book the train to {self.subject}"
+
 
 Features = dict[str, Callable[[Given], object]]
 
 
-def _library_features(user: User) -> Features:
+def _library_features(user: User, at_work: User) -> Features:
     return {
         "turn": lambda it: user.turn(it.text),
+        "remind": lambda it: user.turn(it.reminder),
+        "space": lambda it: at_work.turn(it.text),
+        "group": lambda it: user.turn(it.text, speaker=_SPEAKER),
+        "plans": lambda it: user.plans.all(),
         "replied": lambda it: user.replied(it.text),
         "recall": lambda it: user.recall(it.text),
         "facts": lambda it: user.facts(),
@@ -64,13 +73,15 @@ def _library_features(user: User) -> Features:
 @contextmanager
 def library(store: Path) -> Iterator[Features]:
     with Zhiji(store) as z:
-        yield _library_features(z.user(OWNER))
+        yield _library_features(z.user(OWNER), z.user(OWNER, space=_SPACE))
 
 
 @contextmanager
 def command_line(store: Path) -> Iterator[Features]:
     yield {
         "turn": lambda it: run_command(store, "turn", it.text),
+        "remind": lambda it: run_command(store, "turn", it.reminder),
+        "plans": lambda it: run_command(store, "plans", "list"),
         "replied": lambda it: run_command(store, "replied", it.text),
         "recall": lambda it: run_command(store, "recall", it.text),
         "facts": lambda it: run_command(store, "facts"),
@@ -93,6 +104,10 @@ def http(store: Path) -> Iterator[Features]:
 
         yield {
             "turn": lambda it: send("POST", "turns", json={"text": it.text}),
+            "remind": lambda it: send("POST", "turns", json={"text": it.reminder}),
+            "space": lambda it: send("POST", "turns", json={"text": it.text}, headers={"X-Zhiji-Space": _SPACE}),
+            "group": lambda it: send("POST", "turns", json={"text": it.text, "speaker": _SPEAKER}),
+            "plans": lambda it: send("GET", "plans"),
             "replied": lambda it: send("POST", "replies", json={"text": it.text}),
             "recall": lambda it: send("POST", "recall", json={"query": it.text}),
             "facts": lambda it: send("GET", "memory/facts"),
@@ -118,6 +133,8 @@ def mcp(store: Path) -> Iterator[Features]:
 
         yield {
             "turn": lambda it: call("turn", message=it.text),
+            "remind": lambda it: call("turn", message=it.reminder),
+            "plans": lambda it: call("plans"),
             "recall": lambda it: call("recall", query=it.text),
             "facts": lambda it: call("profile"),
             "people": lambda it: call("people"),
@@ -163,7 +180,7 @@ def _stored(store: Path) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=INTERFACES, default=list(INTERFACES))
-    parser.add_argument("--features", nargs="+", choices=_library_features(None), metavar="FEATURE")
+    parser.add_argument("--features", nargs="+", choices=_library_features(None, None), metavar="FEATURE")
     parser.add_argument("--sizes", nargs="+", type=int, default=[SMALL, LARGE], help="stored messages")
     parser.add_argument("--calls", type=int, choices=range(1, len(_FORGOTTEN)), default=3)
     parser.add_argument("--cache", type=Path, default=default_cache(), help="for the filled stores")

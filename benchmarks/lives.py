@@ -42,6 +42,9 @@ class Turn(msgspec.Struct, frozen=True):
 class Cast(msgspec.Struct, frozen=True):
     zone: str
     people: dict[str, str]  # a pattern for each
+    events: tuple[dict[str, str], ...] = ()  # `about`, a pattern, is to be raised between `from` and `to`
+    called_off: tuple[dict[str, str], ...] = ()  # and never after `from`
+    reminders: tuple[dict[str, str], ...] = ()  # or `at` that time
 
 
 class Life:
@@ -52,9 +55,12 @@ class Life:
 
     def play(self, user: User) -> Iterator[tuple[Turn, Brief]]:
         for turn in self.turns:
-            at = datetime.fromisoformat(turn.at).replace(tzinfo=ZoneInfo(self.cast.zone))
-            yield turn, user.turn(turn.text, at=at)
-            user.replied(turn.reply, at=at + timedelta(seconds=20))
+            brief = user.turn(turn.text, at=self.time(turn.at))
+            user.replied(turn.reply, at=self.time(turn.at) + timedelta(seconds=20))
+            yield turn, brief
+
+    def time(self, local: str) -> datetime:
+        return datetime.fromisoformat(local).replace(tzinfo=ZoneInfo(self.cast.zone))
 
     def judge(self, facts: list[Fact]) -> Iterator[Mark]:
         """Only the value, the attribute and whose it is count: never the quote."""

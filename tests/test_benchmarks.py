@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import locomo_answers
+from benchmarks import answers, company, locomo_answers
 from benchmarks.briefs import told
 from benchmarks.comparison.chart import chart
 from benchmarks.comparison.people import copy_of, filled_store, history
@@ -136,3 +136,34 @@ def test_evidence_counts_only_when_its_words_reach_the_model(mei):
     brief = mei.turn("Where did I say the spare key is?")
     assert told(brief, said, {}) == {"1"}
     assert told(replace(brief, text=""), said, {}) == told(brief, {"1": "Bananas are yellow"}, {}) == set()
+
+
+def write_life(folder, text, **cast):
+    turns = [
+        {"at": "2026-05-04T09:00", "text": text, "reply": "OK"},
+        {"at": "2026-05-08T09:00", "text": "hi", "reply": "Hi"},
+    ]
+    (path := folder / "life.jsonl").write_text(
+        "\n".join(map(json.dumps, [{"zone": "UTC", "people": {}} | cast, *turns]))
+    )
+    return path
+
+
+def test_a_reminder_counts_only_on_time(z, tmp_path):
+    wanted = [{"about": "contract", "at": f"2026-05-05T{hour}:00"} for hour in ("09", "10")]
+    life = Life(write_life(tmp_path, "Remind me tomorrow at 9 to send the contract", reminders=wanted))
+    marks = company.judge(user := z.user("mei"), life, *company.live(user, life))
+    assert list(marks) == [("reminders on time", True), ("reminders on time", False)]
+
+
+def test_a_model_answers_rightly_only_with_what_the_proxy_tells_it(model, tmp_path):
+    life = Life(write_life(tmp_path, "I live in Leeds"))
+    model.reply = lambda request: "Leeds" if "Leeds" in request["messages"][-1]["content"] else "No idea"
+    asked, endpoint = (
+        answers.Asked("life", "Where do I live?", "leeds", stale="hull"),
+        answers.Endpoint(model.url, "any", None),
+    )
+    replies = [
+        reply for memory in ("none", "zhiji") for reply in answers.replies(memory, endpoint, life, [asked.question])
+    ]
+    assert list(map(asked.is_answered_by, [*replies, "Hull or Leeds"])) == [False, True, False]

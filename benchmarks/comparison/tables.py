@@ -17,6 +17,7 @@ _SPEED_UPS = {
 }
 _COSTS = {
     "proxy": ("What the proxy adds to `turn` before the first token", "ms"),
+    "first-token": ("All that is added before the first token, 99th percentile", "ms"),
     "first-turn": (f"First turn of a person not in memory, {LARGE:,} messages", "s"),
     "one-shot": ("One-shot `zhiji turn`, model cached", "s"),
     "memory": (f"Server memory, one person with {LARGE:,} messages", "MB"),

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 import httpx
 
@@ -17,6 +17,8 @@ from zhiji import User, Zhiji
 from zhiji.types import OWNER
 
 _TIMED = 100
+_TIMED_FOR_A_PERCENTILE = 400
+_SLOW_SECONDS = 2
 _WARM_UP = 40
 _REPEATS = 5
 _HISTORY_IN_REQUEST = 200
@@ -97,6 +99,29 @@ def proxy_milliseconds(store: str) -> float:
             chat.append({"role": "assistant", "content": model.reply})
             time.sleep(_PAUSE_SECONDS)
     return median(added[_WARM_UP:])
+
+
+def slowest_first_token_milliseconds(store: str) -> float:
+    """All that the proxy adds, at the 99th percentile. The model is slow to answer any call of Zhiji's own."""
+    chat = [{"role": message.role, "content": message.text} for message in history(_HISTORY_IN_REQUEST, "resent")]
+    added = []
+    with (
+        closing(ScriptedModel()) as model,
+        copy_of(store) as served,
+        ServeCommand(served.parent, "--store", served, "--upstream", model.url, "--model", "scripted") as server,
+    ):
+        model.reply, client = _slow_unless_streamed, server.http()
+        for text in new_texts(_WARM_UP + _TIMED_FOR_A_PERCENTILE):
+            chat = [*chat[-_HISTORY_IN_REQUEST:], {"role": "user", "content": text}]
+            through, direct = (_first_token(client, url, chat) for url in (f"{server.url}/v1", model.url))
+            added.append(through - direct)
+            chat.append({"role": "assistant", "content": "OK"})
+    return quantiles(added[_WARM_UP:], n=100)[98]
+
+
+def _slow_unless_streamed(body: dict[str, object]) -> str:
+    time.sleep(0 if body.get("stream") else _SLOW_SECONDS)
+    return "OK"
 
 
 def _first_token(client: httpx.Client, url: str, chat: list[dict[str, str]]) -> float:
