@@ -208,3 +208,17 @@ def test_serve_prints_the_key_once_counts_across_workers_and_logs_no_content(run
         assert second.key is None and second.http(second.link_key).get("/api/me").json()["operator"]
         ask(second.http(first.key), user("What shall I cook?"))
     assert "peanuts" in model.last_user_text
+
+
+def test_plans_are_kept_in_the_space_that_is_named(run, data):
+    plan = data("--space", "work", "plans", "add", "Audit", "--when", "2031-03-05")
+    assert data("--space", "work", "plans", "edit", plan["id"], "--state", "called_off")["state"] == "called_off"
+    assert "STATUS:CANCELLED" in run("--space", "work", "plans", "calendar").out
+    assert data("plans") == [] and [space["name"] for space in data("spaces")] == ["default", "work"]
+
+
+def test_people_are_merged_and_split(data):
+    ivy, bunny = (data("people", "add", name)["id"] for name in ("Ivy", "Bunny"))
+    assert data("people", "merge", bunny, ivy)["other_names"] == ["Bunny"]
+    data("people", "split", ivy, "--name", "Bunny")
+    assert sorted((one["name"], one["other_names"]) for one in data("people")) == [("Bunny", []), ("Ivy", [])]

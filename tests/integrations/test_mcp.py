@@ -119,3 +119,11 @@ def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capsys)
     with pytest.raises(SystemExit):
         main(["mcp"])
     assert ".[mcp]" in capsys.readouterr().err
+
+
+def test_plans_are_added_changed_and_listed(mei):
+    (added,) = talk(mcp_server(mei), ("add_plan", {"text": "Bins", "when": "every Tuesday 7pm", "kind": "reminder"}))
+    _, listed = talk(
+        mcp_server(mei), ("change_plan", {"id": added["plan"]["id"], "state": "called_off"}), ("plans", {})
+    )
+    assert [(plan["state"], plan["repeats"]) for plan in listed["plans"]] == [("called_off", "FREQ=WEEKLY;BYDAY=TU")]

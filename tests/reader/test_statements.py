@@ -169,7 +169,7 @@ def test_any_mix_of_sentences_gives_quotes_from_the_message(read, resources):
         for claim in read(message, last_reply=chance.choice([None, "你住哪？", "Do you like jazz?"])):
             assert claim.quote
             assert claim.quote in message
-            assert claim.value or not claim.holds
+            assert claim.value or claim.becomes or not claim.holds
             assert claim.attribute in attributes(resources)
 
 

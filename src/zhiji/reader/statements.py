@@ -107,8 +107,9 @@ class Statements:
             last = start + len(folded[start:end].rstrip(".!。"))
             for book in phrasebooks(self._resources, "phrases"):
                 if (found := book["allergy"].fullmatch(folded, start, last)) and is_within(self._own, start, last):
-                    seen = [mark for mark in self._marks if mark.label == "allergy" and start <= mark.start < last]
-                    marks = [mark for mark in marks if not start <= mark.start < last]
+                    first = kept(found).start
+                    seen = [mark for mark in self._marks if mark.label == "allergy" and first < mark.end <= last]
+                    marks = [mark for mark in marks if not first < mark.end <= last]
                     # Where it saw none, this may be a figure of speech, so it waits for confirmation.
                     sure = max(SURE, *(mark.confidence for mark in seen)) if seen else DOUBTFUL
                     marks.append(Mark(*kept(found), "allergy", None, None, False, sure))
