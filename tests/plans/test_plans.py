@@ -51,7 +51,7 @@ def test_someone_elses_event_is_followed_up_once(mei):
     mei.checkins.enable("UTC", at=START)
     talk(mei, "My dad has his hip operation on Wednesday")
     asked = [one for one in checkins(mei, 6) if one.topic == "follow_up"]
-    assert [(one.text, one.at.day) for one in asked] == [("How did your father's operation go?", 7)]
+    assert [(one.text, one.at.day) for one in asked] == [("How did your father's hip operation go?", 7)]
 
 
 def test_no_follow_up_once_they_have_told_how_it_went(mei):

@@ -11,7 +11,7 @@ from zhiji.plans.courses import starts_at
 from zhiji.privacy.covers import shown
 from zhiji.recall.terms import share_said
 from zhiji.storage.fact_index import FactIndex
-from zhiji.storage.records import WITHHELD, Purpose, StoredFact, StoredPerson
+from zhiji.storage.records import WITHHELD, Pace, Purpose, StoredFact, StoredPerson
 from zhiji.storage.shard import Shard
 from zhiji.storage.timeline import Timeline
 from zhiji.text.patterns import kept, phrasebooks
@@ -22,7 +22,7 @@ _EVENT, _STATE, _MEDICINE = "event", "state", "medication"
 _AILMENTS = ("health_concerns", _MEDICINE)
 _STILL_FRESH = timedelta(days=3)
 _USUAL_LENGTH = timedelta(hours=3)
-_NOTICE = timedelta(hours=16)
+_NOTICE, _NOTICE_WHEN_SILENT = timedelta(hours=16), timedelta(days=7)
 _A_NIGHT = timedelta(hours=10)
 _QUOTE_TOKENS, _NAME_TOKENS = 26, 6
 _OWNED = re.compile(r"\b(an?|the|my|our|his|her|their|to|for|of|in|at|on)\b|'s|[我的他她]")
@@ -43,8 +43,9 @@ def follow_ups(scene: Scene) -> list[Opening]:
 
 
 def is_one_coming(scene: Scene) -> bool:
-    """Whether a follow-up falls due so soon that another check-in now could keep it out."""
-    return any(scene.at < over < scene.at + _NOTICE and fact.on for fact, over in _unasked(scene))
+    """Whether another check-in now could keep a follow-up out: by its hour, or as the second to go unanswered."""
+    notice = _NOTICE_WHEN_SILENT if scene.shard.state(Pace).unanswered else _NOTICE
+    return any(scene.at < over < scene.at + notice and fact.on for fact, over in _unasked(scene))
 
 
 def appointments(scene: Scene, topic: str) -> list[Opening]:
@@ -113,9 +114,8 @@ def _kind(scene: Scene, said: str) -> tuple[str, str] | None:
         for kind in book.names():
             if match := book[kind].search(fold(said)):
                 # Where the word ends a few others, they name it better: "mock test".
-                is_name = (
-                    match.end() == len(said) and estimate_tokens(said) <= _NAME_TOKENS and not _OWNED.search(fold(said))
-                )
+                is_ending = match.start() > 0 and match.end() == len(said)
+                is_name = is_ending and estimate_tokens(said) <= _NAME_TOKENS and not _OWNED.search(fold(said))
                 return kind, said if is_name else said[slice(*kept(match))]
     return None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from zhiji.checkins.follow_ups import is_one_coming
+from zhiji.checkins.follow_ups import follow_ups, is_one_coming
 from zhiji.checkins.occasions import SILENCE, CareTopic, has_been_quiet, occasions
 from zhiji.interests.scores import may_raise
 from zhiji.messages.raised import Opening, raised
@@ -42,7 +42,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
     """Every topic: those that could go out now first, and best first. A request waives intervals and the minimum."""
     rules, moods = _rules(scene.resources), lingering(scene)
     is_low = lingering_distress(scene) >= _STILL_LOW
-    is_reserved, found = is_one_coming(scene), []
+    is_reserved, found = is_one_coming(scene) or any(may_raise(scene, one) for one in follow_ups(scene)), []
     has_had_small_talk = _has_had_small_talk(scene, rules)
     for name, topic in rules.topics.items():
         record = raised(scene.shard, Purpose.CARE, name)
@@ -52,7 +52,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
         if not requested or topic.source == "plain":
             held = held or _untimely(scene, topic, record)
         if not held and not requested and is_reserved and topic.source not in _ABOUT_THEIR_DAYS:
-            held = "A follow-up is about to fall due."
+            held = "A follow-up is due, or about to be."
         if not held and not requested and _is_small_talk(topic) and has_had_small_talk:
             held = "They write often, and have had small talk lately."
         if not held and not requested and score < rules.minimum:
