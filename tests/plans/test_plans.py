@@ -34,6 +34,26 @@ def test_a_later_message_changes_the_plan_and_it_keeps_its_id(mei, said, then, r
     assert mei.plans.get(first.id, at=START).kind == first.kind
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "thermo resit thursday 9am. send help",
+        "plumber says boiler swap thursday. fair price?",
+        "约了周四上午去车管所补证",
+    ],
+)
+def test_a_terse_plan_is_kept_under_its_day_and_not_with_the_word_for_it(mei, said):
+    talk(mei, said)
+    (plan,) = mei.plans.all(at=START)
+    assert plan.on == date(2026, 5, 7) and "thursday" not in plan.text and "周四" not in plan.text
+
+
+@pytest.mark.parametrize("said", ["is the museum open on thursday", "周四天气怎么样", "see you on thursday"])
+def test_a_day_alone_is_no_plan(mei, said):
+    talk(mei, said)
+    assert mei.plans.all(at=START) == []
+
+
 def test_calling_off_one_plan_leaves_another_of_the_same_kind(mei):
     mei.plans.add("vet appointment", date(2026, 5, 7), at=START)
     talk(mei, "My dentist appointment is cancelled")

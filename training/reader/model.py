@@ -19,6 +19,8 @@ RANK = 32
 HIDDEN = 256
 POOLS = 4
 DROPOUT = 0.1
+# A processor without bfloat16 emulates it, many times slower than float32.
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 class Adapted(nn.Module):
@@ -62,7 +64,7 @@ class Layer(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, encoder: Path, precision: torch.dtype = torch.bfloat16) -> None:
+    def __init__(self, encoder: Path, precision: torch.dtype = PRECISION) -> None:
         super().__init__()
         config = json.loads((encoder / "config.json").read_bytes())
         width, self._precision = config["hidden_size"], precision

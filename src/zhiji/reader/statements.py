@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from zhiji.reader.claims import DOUBTFUL, LIKELY, POSSIBLE, SURE, Claim
 from zhiji.reader.fact_topics import FactTopics
+from zhiji.reader.implied_events import implied_event
 from zhiji.reader.network import EARLIER, Mark, Prediction
 from zhiji.reader.passage import Context, Passage
 from zhiji.reader.people import Mentions
@@ -63,6 +64,7 @@ class Statements:
         self._today = context.at.astimezone(context.zone).date()
         values = [mark for mark in self._marks if mark.label in self._attributes and not mark.is_mention]
         self._values = self._with_plain_allergies(list(filter(_is_worth_keeping, self._with_replacements(values))))
+        self._looks_back = prediction.kinds["past"] >= POSSIBLE
 
     def claims(self) -> list[Claim]:
         """A later claim takes the place of an earlier one that it repeats or contradicts."""
@@ -71,6 +73,7 @@ class Statements:
         for claim in (
             *people,
             *(claim for mark in self._values for claim in self._stated(mark)),
+            *self._implied_event(),
             *self._changed_plan(),
         ):
             has_one_value = self._attributes[claim.attribute].single and claim.holds and not claim.only_names
@@ -178,6 +181,14 @@ class Statements:
             # A single value is replaced anyway, and a new dose is no word on another drug.
             if len(slips) == 1 and claim.attribute != "medication" and not self._attributes[claim.attribute].single:
                 yield replace(claim, value=slips[0].value, holds=False)
+
+    def _implied_event(self) -> Iterator[Claim]:
+        """Where a time to come was marked, and nothing else accounts for it."""
+        is_explained = self._is_a_reminder or self._looks_back or any(one.label in _DATED for one in self._values)
+        if is_explained or any(self._flags[f"plan_{stance}"] >= POSSIBLE for stance in _BECOMES):
+            return
+        if event := implied_event(self._resources, self._passage.folded, self._marks, self._today):
+            yield from self._stated(event)
 
     def _changed_plan(self) -> Iterator[Claim]:
         """Where the message as a whole changes a plan, but no words were marked as standing for it."""
