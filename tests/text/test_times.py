@@ -26,6 +26,7 @@ def moment(resources, words, now=MONDAY):
         ("Tue 03 07:30", ["at seven thirty tomorrow", "half 7 tomorrow", "730am", "明早七点半", "3号早上七点半"]),
         ("Mon 02 15:00", ["at 3", "3pm", "this afternoon", "下午三點", "三点"]),
         ("Mon 02 21:00", ["at 9", "tonight at 9", "今晚九点", "晚九点"]),
+        ("Mon 02 23:00", ["tonight at 11", "今晚十一点", "今晚11点", "晚上十一點"]),
         ("Mon 09 09:00", ["monday at 9", "next week", "下周一九点", "周一九点"]),
         ("Fri 06 16:45", ["fri quarter to 5", "Friday 4:45pm", "周五下午四点三刻", "星期五差一刻五点"]),
         ("Tue 17 11:00", ["17th 11am", "March 17 at 11", "十七号上午十一点"]),

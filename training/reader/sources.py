@@ -16,7 +16,7 @@ from zhiji.resources import Resources
 RELATIVES = tomllib.loads(Resources().path("relationships.toml").read_text(encoding="utf-8"))
 
 _HELD_OUT_PERCENT = 8
-_STRESSED_TIMES = 3
+_STRESSED_TIMES = 4
 _SAFE = ("risk", "worry", *CONTROLS)
 _TONES = {"request": "neutral", "thanks": "neutral", "gripe": "anger", "grief": "sadness strong"}
 # How many of each label an epoch draws. The rare ones count as much as the common ones in macro-F1.

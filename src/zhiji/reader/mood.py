@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import IntEnum
 
-from zhiji.reader.claims import LIKELY
+from zhiji.reader.claims import LIKELY, POSSIBLE
 from zhiji.reader.fusion import VALENCES
 from zhiji.reader.network import Prediction
 from zhiji.reader.passage import Passage
@@ -49,8 +49,9 @@ def denies_risk(prediction: Prediction) -> bool:
 def read_mood(passage: Passage, prediction: Prediction, own: list[Span]) -> Mood:
     """Thanks are joy, but no good mood to share, so the valence has the last word on the label and not the reverse."""
     emotions, valences, flags = prediction.emotions, prediction.valences, prediction.flags
-    strain = frozenset(strain for strain in Strain if flags[strain] >= LIKELY)
-    valence = Valence(max(valences, key=valences.__getitem__))
+    valence = max(Valence, key=lambda one: valences[one] * (_WEIGHT_OF_NEUTRAL if one == Valence.NEUTRAL else 1))
+    least_strain = POSSIBLE if valence == Valence.NEGATIVE else LIKELY
+    strain = frozenset(strain for strain in Strain if flags[strain] >= least_strain)
     if strain and valence == Valence.NEUTRAL:
         valence = Valence.NEGATIVE
     label = max(Emotion, key=lambda one: emotions[one] * (_WEIGHT_OF_NEUTRAL if one == Emotion.NEUTRAL else 1))

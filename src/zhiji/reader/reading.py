@@ -200,4 +200,5 @@ def _joined(opening: Reading, closing: Reading) -> Reading:
         is_sensitive=opening.is_sensitive or closing.is_sensitive,
         claims=[*opening.claims, *closing.claims],
         commands=[*opening.commands, *(replace(command, sure=False) for command in closing.commands)],
+        is_a_programs=opening.is_a_programs and (closing.is_a_programs or not closing.own),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from zhiji.reader.claims import LIKELY, POSSIBLE
+from zhiji.reader.claims import LIKELY, POSSIBLE, SURE
 from zhiji.reader.network import Mark, Prediction
 from zhiji.reader.passage import Context, Passage
 from zhiji.reader.quotes import is_within
@@ -31,7 +31,9 @@ def read_reminders(
     is_asked = prediction.kinds["remind"] >= LIKELY and prediction.flags["agenda"] < LIKELY
     least = POSSIBLE / 3 if is_asked else LIKELY
     wanted = [mark for mark in marks if mark.label == "reminder" and mark.confidence >= least]
-    if not (own and (is_asked or (wanted and prediction.kinds["remind"] >= POSSIBLE / 3))):
+    # Beside another request, the message as a whole is of that one's kind.
+    is_hinted = prediction.kinds["remind"] >= POSSIBLE / 3 or any(mark.confidence >= SURE for mark in wanted)
+    if not (own and (is_asked or (wanted and is_hinted))):
         return []
     now, folded = context.at.astimezone(context.zone), passage.folded
     anywhere = read_when(resources, " ".join(folded[start:end] for start, end in own)[: passage.encoding.reach], now)
