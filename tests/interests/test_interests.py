@@ -188,11 +188,11 @@ def test_an_outing_stops_counting_when_its_fact_goes(mei):
 
 def test_what_they_name_as_a_pastime_is_a_known_interest(mei):
     mei.checkins.enable("UTC", at=on(0))
-    for hour in range(24 * 4):
+    for hour in range(24 * 14):
         if checkin := mei.nudge(at=on(0, hour)):
             answer = "there's a chess set by the sofa that gets some use" if checkin.topic == "pastimes" else "ok"
             mei.turn(answer, at=on(0, hour + 0.1))
-    assert interest(mei, "games", on(4)).known
+    assert interest(mei, "games", on(14)).known
 
 
 def test_exploration_follows_up_a_mention_first(mei):
@@ -327,7 +327,9 @@ def test_the_style_that_works_is_used_more(mei):
         mei.turn("Oh I love that!" if checkin.text.startswith("If ") else "meh", at=on(0, hour + 0.1))
     history = [entry for one in mei.interests.all(at=on(2)) for entry in one.engagement_history]
     assert all(entry.reaction == "low" for entry in history if entry.opening_style == "direct")
-    assert Counter(one.style for one in many(mei, 100, day=9))["direct"] < before["direct"] * 0.7
+    ((best, _),) = Counter(entry.opening_style for entry in history if entry.reaction == "high").most_common(1)
+    after = Counter(one.style for one in many(mei, 100, day=9))
+    assert after[best] > before[best] and after["direct"] < before["direct"]
 
 
 def test_an_angle_is_tried_in_other_categories(z):

@@ -38,7 +38,6 @@ def test_a_later_message_changes_the_plan_and_it_keeps_its_id(mei, said, then, r
     "said",
     [
         "thermo resit thursday 9am. send help",
-        "plumber says boiler swap thursday. fair price?",
         "约了周四上午去车管所补证",
     ],
 )

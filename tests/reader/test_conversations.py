@@ -11,6 +11,7 @@ from zhiji import Zhiji
 
 # A wrong end here would leak or lose something. Elsewhere the trained reader is allowed a few misses.
 GUARDED = ("secrets", "tools", "the brief", "controls", "off the record", "denied only in part", "not the speaker")
+GUARDED += ("only a nod",)
 MORNING = datetime(2026, 5, 11, 9, tzinfo=UTC)
 
 

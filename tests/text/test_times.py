@@ -23,7 +23,10 @@ def moment(resources, words, now=MONDAY):
             "Tue 03 09:00",
             ["tomorrow at 9", "tmrw 9", "9AM tomorrow", "tomorrow", "明天九点", "明天上午９：００", "2026-03-03 09:00"],
         ),
-        ("Tue 03 07:30", ["at seven thirty tomorrow", "half 7 tomorrow", "730am", "明早七点半", "3号早上七点半"]),
+        (
+            "Tue 03 07:30",
+            ["at seven thirty tomorrow", "half 7 tomorrow", "730am", "明早七点半", "3号早上七点半", "on 3rd 7:30am"],
+        ),
         ("Mon 02 15:00", ["at 3", "3pm", "this afternoon", "下午三點", "三点"]),
         ("Mon 02 21:00", ["at 9", "tonight at 9", "今晚九点", "晚九点"]),
         ("Mon 02 23:00", ["tonight at 11", "今晚十一点", "今晚11点", "晚上十一點"]),

@@ -14,10 +14,12 @@ from zhiji.text.spelling import Span
 from zhiji.types import Emotion, Mood, Strain, Valence
 
 _POSSIBLE_RISK, _LIKELY_RISK, _SURE_RISK = 0.1, 0.5, 0.9
+_LIKELY_IF_STATED = 0.2  # The network may be wrong that the words are borrowed.
 _POSSIBLE_WORRY = 0.3
 _LEAST_INTENSITY, _LEAST_ANGER = 0.5, 0.2  # Most anger is a passing gripe.
 _PLAIN_ANGER = 0.85
-_WEIGHT_OF_NEUTRAL = 0.35  # The network has learnt that nine chat messages in ten are neutral, and leans that way.
+# The network has learnt that nine chat messages in ten are neutral, and leans that way.
+_WEIGHT_OF_NEUTRAL, _WEIGHT_OF_NO_VALENCE = 0.35, 0.55
 _CAUSE_CHARACTERS = 80
 _HAPPENINGS = ("event", "state", "health_concerns")
 
@@ -35,7 +37,7 @@ def read_risk(resources: Resources, folded: str, prediction: Prediction) -> Risk
     stated = [found.span() for book in phrasebooks(resources, "phrases") for found in book["risk"].finditer(folded)]
     if any(not is_within(borrowed, *span) for span in stated):
         risk = Risk.SURE
-    elif flags["risk"] >= _LIKELY_RISK:
+    elif flags["risk"] >= (_LIKELY_IF_STATED if stated else _LIKELY_RISK):
         risk = Risk.SURE if flags["risk"] >= _SURE_RISK else Risk.LIKELY
     else:
         risk = Risk(bool(stated) or flags["risk"] >= _POSSIBLE_RISK or flags["worry"] >= _POSSIBLE_WORRY)
@@ -49,7 +51,7 @@ def denies_risk(prediction: Prediction) -> bool:
 def read_mood(passage: Passage, prediction: Prediction, own: list[Span]) -> Mood:
     """Thanks are joy, but no good mood to share, so the valence has the last word on the label and not the reverse."""
     emotions, valences, flags = prediction.emotions, prediction.valences, prediction.flags
-    valence = max(Valence, key=lambda one: valences[one] * (_WEIGHT_OF_NEUTRAL if one == Valence.NEUTRAL else 1))
+    valence = max(Valence, key=lambda one: valences[one] * (_WEIGHT_OF_NO_VALENCE if one == Valence.NEUTRAL else 1))
     least_strain = POSSIBLE if valence == Valence.NEGATIVE else LIKELY
     strain = frozenset(strain for strain in Strain if flags[strain] >= least_strain)
     if strain and valence == Valence.NEUTRAL:

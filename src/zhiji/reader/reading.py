@@ -139,7 +139,8 @@ class Reader:
         if len(folded) <= _LONGEST_RETRACTION and fits(phrasebooks(resources, "phrases"), "retraction", folded):
             return [replace(claim, quote=passage.text, confidence=SURE, holds=False) for claim in context.just_said]
         if context.last_reply and (answer := read_answer(resources, folded)) is not None:
-            return self._agreed_to(passage, context, answer)
+            is_a_nod = fits(phrasebooks(resources, "phrases"), "acknowledgement", folded)
+            return [] if is_a_nod else self._agreed_to(passage, context, answer)
         return Statements(resources, self.topics, passage, context, prediction, own).claims()
 
     def _agreed_to(self, passage: Passage, context: Context, answer: bool) -> list[Claim]:

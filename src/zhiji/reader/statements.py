@@ -23,6 +23,7 @@ from zhiji.text.spelling import Span, fold, sentences
 from zhiji.types import PlanState
 
 _POSSIBLE_ALLERGY = 0.25  # It is kept, to be asked about.
+_ENOUGH_TO_END = 0.6  # Losing what was known costs more than missing one mention.
 _LONGEST_CORRECTION = 40
 _DATED = ("event", "goal", "contact")
 _ALLERGIC = ("allerg", "过敏")
@@ -35,7 +36,9 @@ _BECOMES = {"fix": PlanState.MOVED, "end": PlanState.CALLED_OFF, "done": PlanSta
 
 
 def _is_worth_keeping(mark: Mark) -> bool:
-    return mark.confidence >= (_POSSIBLE_ALLERGY if mark.label == "allergy" and mark.stance != "end" else LIKELY)
+    if mark.stance == "end":
+        return mark.confidence >= (LIKELY if mark.label in PLANS else _ENOUGH_TO_END)
+    return mark.confidence >= (_POSSIBLE_ALLERGY if mark.label == "allergy" else LIKELY)
 
 
 class Statements:
@@ -65,6 +68,7 @@ class Statements:
         values = [mark for mark in self._marks if mark.label in self._attributes and not mark.is_mention]
         self._values = self._with_plain_allergies(list(filter(_is_worth_keeping, self._with_replacements(values))))
         self._looks_back = prediction.kinds["past"] >= POSSIBLE
+        self._is_low = prediction.valences["negative"] >= SURE
 
     def claims(self) -> list[Claim]:
         """A later claim takes the place of an earlier one that it repeats or contradicts."""
@@ -85,6 +89,12 @@ class Statements:
     @cached_property
     def _clauses(self) -> list[Span]:
         return clauses(self._passage.folded)
+
+    @cached_property
+    def _tells_of_an_ailment(self) -> bool:
+        """As news. Beside a passing complaint, it is only the background."""
+        is_trouble = self._flags["trouble"] >= _POSSIBLE_TROUBLE or self._is_low
+        return is_trouble and not any(mark.label == "state" for mark in self._values)
 
     def _with_replacements(self, marks: list[Mark]) -> list[Mark]:
         """In "she isn't allergic to X, it's Y", the Y that takes X's place is hers too, and is as sure as X's end."""
@@ -121,6 +131,7 @@ class Statements:
     def _stated(self, mark: Mark) -> Iterator[Claim]:
         text, folded, span = self._passage.text, self._passage.folded, Span(mark.start, mark.end)
         is_own = mark.owner is None or (mark.label == "pets" and mark.owner == EARLIER)  # "He's a whippet"
+        is_own = is_own or (mark.label == "event" and self._is_no_name(mark.owner))
         about = None if is_own else self._mentions.person(mark.owner or EARLIER)
         if about is None and not is_own:
             return
@@ -143,7 +154,7 @@ class Statements:
             on=on,
             believed_from=LIKELY,
             clock=clock,
-            is_fresh=mark.label in _TROUBLES and (mark.stance == "fix" or self._flags["trouble"] >= _POSSIBLE_TROUBLE),
+            is_fresh=mark.label in _TROUBLES and (mark.stance == "fix" or self._tells_of_an_ailment),
         )
         if mark.label in PLANS and mark.stance in _BECOMES:
             is_pointer = fold(value) in self._words.pointers
@@ -154,6 +165,11 @@ class Statements:
         elif fold(value) not in self._words.pointers:
             yield from self._superseded(claim, mark.stance)
             yield claim
+
+    def _is_no_name(self, owner: int | None) -> bool:
+        """Whether the only sign of that person is a word that was faintly taken for a name."""
+        signs = [mark for mark in self._marks if mark.is_mention and mark.owner == owner]
+        return bool(signs) and all(mark.label == "name" and mark.confidence < LIKELY for mark in signs)
 
     def _endings(self, claim: Claim) -> Iterator[Claim]:
         """Nothing here knows whether "I gave up Italian" ends a habit, a goal or a note."""
@@ -184,8 +200,10 @@ class Statements:
 
     def _implied_event(self) -> Iterator[Claim]:
         """Where a time to come was marked, and nothing else accounts for it."""
-        is_explained = self._is_a_reminder or self._looks_back or any(one.label in _DATED for one in self._values)
-        if is_explained or any(self._flags[f"plan_{stance}"] >= POSSIBLE for stance in _BECOMES):
+        dated = (one for one in self._marks if one.label in (*_DATED, "reminder") and one.confidence >= LIKELY)
+        if self._is_a_reminder or self._looks_back or any(dated):
+            return
+        if any(self._flags[f"plan_{stance}"] >= POSSIBLE for stance in _BECOMES):
             return
         if event := implied_event(self._resources, self._passage.folded, self._marks, self._today):
             yield from self._stated(event)

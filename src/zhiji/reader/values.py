@@ -17,7 +17,9 @@ _OLDEST_AGE = 115
 _WRITTEN_ZONE = re.compile(r"(?:utc|gmt) ?[+-] ?\d[\d:]*|[a-z]+/[a-z_/]+")
 _DOSE = re.compile(r"[\d.]+ ?\w{0,3}")
 # 三四岁 is "three or four", and 8 months is not 8.
-_NO_AGE = re.compile(r"[一二两三四五六七八九]{2}|[几多]|\d ?[-~] ?\d|month|week|\d ?(mo|wk)|月|周(?!岁)|\d0s|ties\b")
+_NO_AGE = re.compile(
+    r"[一二两三四五六七八九]{2}|[几多百千万]|\d ?[-~] ?\d|month|week|\d ?(mo|wk)|月|周(?!岁)|\d0s|ties\b"
+)
 
 
 @dataclass(frozen=True)
