@@ -188,11 +188,11 @@ def test_an_outing_stops_counting_when_its_fact_goes(mei):
 
 def test_what_they_name_as_a_pastime_is_a_known_interest(mei):
     mei.checkins.enable("UTC", at=on(0))
-    for hour in range(24 * 14):
+    for hour in range(24 * 4):
         if checkin := mei.nudge(at=on(0, hour)):
             answer = "there's a chess set by the sofa that gets some use" if checkin.topic == "pastimes" else "ok"
             mei.turn(answer, at=on(0, hour + 0.1))
-    assert interest(mei, "games", on(14)).known
+    assert interest(mei, "games", on(4)).known
 
 
 def test_exploration_follows_up_a_mention_first(mei):
@@ -320,16 +320,17 @@ def test_a_topic_is_offered_after_a_day_of_silence(mei):
     assert exchange(mei, "hi", on(0, 20)) is None and exchange(mei, "hi", on(2, 9))
 
 
-def test_the_style_that_works_is_used_more(mei):
+def test_the_style_that_works_is_used_more(mei, resources):
+    bank = topic_bank(resources)
+    deep = {one.text for key in bank.categories for one in bank.topic(key, "en").openers if one.style == "deep"}
     before = Counter(one.style for one in many(mei, 100))
-    for hour in range(48):
+    for hour in range(24):
         checkin = mei.checkins.ask(at=on(0, hour))
-        mei.turn("Oh I love that!" if checkin.text.startswith("If ") else "meh", at=on(0, hour + 0.1))
-    history = [entry for one in mei.interests.all(at=on(2)) for entry in one.engagement_history]
-    assert all(entry.reaction == "low" for entry in history if entry.opening_style == "direct")
-    ((best, _),) = Counter(entry.opening_style for entry in history if entry.reaction == "high").most_common(1)
+        mei.turn("Oh I love that!" if checkin.text in deep else "meh", at=on(0, hour + 0.1))
     after = Counter(one.style for one in many(mei, 100, day=9))
-    assert after[best] > before[best] and after["direct"] < before["direct"]
+    # Stories are left out: they are how a topic that has become known is opened.
+    assert before["deep"] < max(before["direct"], before["light"])
+    assert after["deep"] > 2 * max(after["direct"], after["light"])
 
 
 def test_an_angle_is_tried_in_other_categories(z):

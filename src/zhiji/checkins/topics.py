@@ -66,7 +66,7 @@ def candidates(scene: Scene, *, requested: bool = False) -> list[Candidate]:
 
 
 def _is_small_talk(topic: CareTopic) -> bool:
-    return topic.source == "plain" and not topic.needs
+    return topic.source == "plain" and not (topic.needs or topic.unless)
 
 
 def _has_had_small_talk(scene: Scene, rules: _Rules) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from zhiji.reader.claims import LIKELY, POSSIBLE, Claim, Mention
+from zhiji.reader.claims import LIKELY, POSSIBLE, SURE, Claim, Mention
 from zhiji.reader.network import EARLIER, Mark
 from zhiji.reader.passage import Context, Passage
 from zhiji.reader.values import value_words
@@ -11,6 +11,7 @@ from zhiji.text.attributes import CHILDREN, RELATIONSHIP, relationship_named, re
 from zhiji.text.spelling import fold
 
 _LONGEST_QUOTE = 40
+_ENOUGH_FOR_ANOTHER_NAME = 0.2
 _ENOUGH_TO_MEET = 0.6  # someone of whom nothing is said but a name
 
 
@@ -26,12 +27,24 @@ def _with_whole_names(folded: str, mentions: list[Mark]) -> list[Mark]:
     return joined
 
 
+def _with_other_names(mentions: list[Mark]) -> list[Mark]:
+    """A further name for someone who is surely named adds no person, so a faint sign of it is enough."""
+    named = {mark.owner for mark in mentions if mark.label == "name" and mark.confidence >= SURE}
+    return [
+        mark._replace(confidence=max(mark.confidence, _ENOUGH_TO_MEET))
+        if mark.label == "name" and mark.owner in named and mark.confidence >= _ENOUGH_FOR_ANOTHER_NAME
+        else mark
+        for mark in mentions
+    ]
+
+
 class Mentions:
     """`marks` are those in the person's own voice."""
 
     def __init__(self, resources: Resources, passage: Passage, context: Context, marks: list[Mark]) -> None:
         self._resources, self._text, self._context = resources, passage.text, context
         mentions = _with_whole_names(passage.folded, [mark for mark in marks if mark.is_mention])
+        mentions = _with_other_names(mentions)
         # A name that is doubtful here counts if the message is sure of it elsewhere.
         possible = {passage.folded[mark.start : mark.end] for mark in mentions if mark.confidence >= POSSIBLE}
         self._marks = [mark for mark in mentions if passage.folded[mark.start : mark.end] in possible]
