@@ -10,7 +10,7 @@ from talking import START, Reply, believed, fact_about, later, talk
 from zhiji import Zhiji
 from zhiji.reader.claims import Mention
 
-MISSED = "Sourdough starter, year nine"
+MISSED = "Sourdough again, as every Sunday"  # The local reader finds no fact in it.
 CHAT = [
     f"{MISSED}. Which flour next?",
     Reply("I adore rye myself."),

@@ -67,7 +67,7 @@ def lately_cues(turn: TurnScene, reach: Reach) -> list[Cue]:
     since = turn.at - timedelta(days=_LATELY_DAYS[reach.depth])
     own = takewhile(lambda one: one.at >= since, _own_messages(turn))
     # A review starts from where they left off, whatever that was about.
-    news = [one for place, one in enumerate(own) if one.is_news or (reach.depth == Depth.REVIEW and place < _THREADS)]
+    news = (one for place, one in enumerate(own) if one.is_news or (reach.depth == Depth.REVIEW and place < _THREADS))
     told = (one for one in news if reach.may_quote(turn, one) and (reach.looks_back or not one.outdated))
     return [_cue(turn, reach, message, "Said lately.") for message in islice(told, _LATELY[reach.depth])]
 
