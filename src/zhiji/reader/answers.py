@@ -27,6 +27,8 @@ def read_answer(resources: Resources, folded: str, about: Asked | None = None) -
             "keep": "yes" if keeps else "no",
             "pause" if about == Asked.PAUSE else "remove": "no" if keeps else "yes",
         }
+    else:
+        meanings["affirms"] = "yes"
     books, rest, heard = phrasebooks(resources, _FOLDER), _NOT_WORDS.sub(" ", folded).strip(), set()
     while rest:
         matches = [
